@@ -1,0 +1,41 @@
+"""The `minrisk` command. Command modules import the library inside their functions, so that help is quick."""
+
+import sys
+import warnings
+
+import typer
+
+from minrisk.cli.console import say
+from minrisk.errors import MinriskError, MinriskNote
+
+app = typer.Typer(
+    help="Bayesian decisions: from a table and the cost of each mistake to the action of least expected loss.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command. A user's mistake gives one message and exit code 1; each note is said once."""
+    said = set()
+
+    def say_once(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            say(f"Note: {message}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", MinriskNote)
+        warnings.showwarning = say_once
+        try:
+            app(prog_name="minrisk")
+        except MinriskError as error:
+            say(f"Error: {error}")
+            sys.exit(1)

@@ -1,0 +1,1 @@
+"""How minrisk compiles its kernels and splits rows among threads."""

@@ -1,0 +1,1 @@
+"""What decisions cost on rows that the model has not seen."""

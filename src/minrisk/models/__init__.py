@@ -1,0 +1,1 @@
+"""Choosing terms and weights; the fitted classifier; regression and curves."""

@@ -1,0 +1,1 @@
+"""Bayes' rule, joint tables, conjugate priors, estimation and the bootstrap."""

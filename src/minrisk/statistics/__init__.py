@@ -1,0 +1,1 @@
+"""Weighted sufficient statistics that merge. They are raw: no prior or smoothing is stored."""

@@ -1,0 +1,85 @@
+"""Count, mean and spread of each column in each class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.labels import Labels, among_classes
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Arrays of classes x columns: the weight of the values present, their mean, and sum w (x - mean)^2.
+
+    A class with no values has zeros. Infinite input gives moments that are not finite.
+    """
+
+    count: Array
+    mean: Array
+    squares: Array
+
+    @classmethod
+    def of(cls, values: Array, labels: Labels) -> "Moments":
+        """Summarise rows x columns of floats, in any layout. NaN is missing."""
+        origin, count, total, squares = np.zeros((4, labels.n_classes, values.shape[1]))
+        _first_values(values, labels.codes, labels.totals > 0, origin)
+        _sum_deviations(values, labels.codes, labels.weights, origin, count, total, squares)
+        with np.errstate(invalid="ignore", over="ignore"):
+            shift = total / np.where(count > 0, count, 1)
+            return cls(count, origin + shift, np.maximum(squares - total * shift, 0))
+
+    def merged(self, other: "Moments") -> "Moments":
+        """The moments of both sets of rows."""
+        count = self.count + other.count
+        share = other.count / np.where(count > 0, count, 1)
+        gap = other.mean - self.mean
+        squares = self.squares + other.squares + (self.count * share * gap) * gap
+        return Moments(count, self.mean + share * gap, squares)
+
+    def pooled(self) -> "Moments":
+        """All classes as one: arrays of 1 x columns."""
+        count = self.count.sum(axis=0, keepdims=True)
+        # Measuring from one class's mean keeps a constant column's spread at exactly zero.
+        origin = np.take_along_axis(self.mean, self.count.argmax(axis=0, keepdims=True), axis=0)
+        mean = origin + (self.count / np.where(count > 0, count, 1) * (self.mean - origin)).sum(axis=0)
+        gap = self.mean - mean
+        return Moments(count, mean, (self.squares + self.count * gap * gap).sum(axis=0, keepdims=True))
+
+    def among_classes(self, positions: Array, n_classes: int) -> "Moments":
+        """The same moments in a longer or reordered list of classes."""
+        return Moments(
+            *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.squares))
+        )
+
+
+@kernel
+def _first_values(values: Array, codes: Array, occurs: Array, origin: Array) -> None:
+    """Each class's first value in each column: deviations from it keep their digits far from zero."""
+    found = np.zeros(origin.shape, np.bool_)
+    wanted = 0
+    for k in range(len(occurs)):
+        wanted += occurs[k] * values.shape[1]
+    for i in range(len(codes)):
+        if wanted == 0:
+            return
+        for j in range(values.shape[1]):
+            if not found[codes[i], j] and not np.isnan(values[i, j]):
+                origin[codes[i], j] = values[i, j]
+                found[codes[i], j] = True
+                wanted -= 1
+
+
+@kernel
+def _sum_deviations(
+    values: Array, codes: Array, weights: Array, origin: Array, count: Array, total: Array, squares: Array
+) -> None:
+    for i in range(len(codes)):
+        k = codes[i]
+        for j in range(values.shape[1]):
+            present = not np.isnan(values[i, j])
+            weight = weights[i] if present else 0.0
+            deviation = values[i, j] - origin[k, j] if present else 0.0
+            count[k, j] += weight
+            total[k, j] += weight * deviation
+            squares[k, j] += weight * deviation * deviation

@@ -1,0 +1,95 @@
+"""What every term provides. Fitting, merging, scoring, explaining and saving are written against this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Table
+
+
+class Part(NamedTuple):
+    """One log-likelihood within a term, with a weight of its own."""
+
+    family: str
+    columns: tuple[str, ...]
+
+
+class Parameter(NamedTuple):
+    """One fitted quantity, such as ("height", "mean", None) or ("colour", "probability", "red"), by class."""
+
+    column: str
+    name: str
+    value: Any
+    by_class: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Term(ABC):
+    """A class-conditional likelihood of some columns.
+
+    The fields are the term's whole state: its plan, and in `statistic` the raw statistics of its rows, which
+    have `merged` and `among_classes`. They hold only numbers, strings, tuples, arrays and dataclasses of
+    those, which the model file stores. Estimates are cached properties.
+
+    For speed, one term covers all the columns of its family. A log-likelihood may leave out anything that
+    is the same for every class.
+    """
+
+    columns: tuple[str, ...]
+    statistic: Any = None
+
+    @abstractmethod
+    def summarise(self, table: Table, labels: Labels) -> Any:
+        """The statistic of these rows alone."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> list[Part]:
+        """The log-likelihoods that get a weight each."""
+
+    @abstractmethod
+    def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
+        """Add the sum over parts of weight * log-likelihood to `scores` (rows x classes, C order)."""
+
+    @abstractmethod
+    def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
+        """Split what `add_scores` adds among the columns: (column, rows x classes). A column may recur."""
+
+    def part_scores(self, table: Table, n_classes: int) -> Array:
+        """Each part's log-likelihood: parts x rows x classes."""
+        scores = np.zeros((len(self.parts), table.n_rows, n_classes))
+        for weights, part in zip(np.eye(len(self.parts)), scores, strict=True):
+            self.add_scores(table, weights, part)
+        return scores
+
+    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
+        """`part_scores` of the planning sample, each row scored as if it were absent from the statistic.
+
+        Only the terms of the default classifier have these.
+        """
+        raise NotImplementedError
+
+    def pruned(self, used: Array) -> tuple[Self, Array]:
+        """A term that may lack parts that are not `used`, and the indices of the parts that it kept."""
+        return self, np.arange(len(used))
+
+    def parameters(self) -> Iterator[Parameter]:
+        """The fitted parameters, for people to read."""
+        return iter(())
+
+    def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
+        """(column, mask of the rows whose value the training rows never had), for categorical columns."""
+        return iter(())
+
+    def words(self, table: Table, weights: Array) -> Iterator[tuple[str, list[tuple[list[str], Array]]]]:
+        """(text column, per row its words and their words x classes shares of the contribution)."""
+        return iter(())
+
+    def having(self, statistic: Any) -> Self:
+        """The same plan with another statistic."""
+        return replace(self, statistic=statistic)
