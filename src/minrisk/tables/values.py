@@ -1,0 +1,46 @@
+"""When two labels, categories or column names are the same."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def folded(value: Any) -> str:
+    """A value as a person would compare it: 1, 1.0 and "1" are alike, and so are "Good" and " good"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
+    whole, point, zeros = text.partition(".")
+    return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text
+
+
+def matcher(known: Iterable[Any]) -> Callable[[Any], int]:
+    """A function from a value to its position in `known`, or -1.
+
+    An equal value wins. Failing that, a value matches the one known value that folds to the same text.
+    """
+    return _Matcher(known)
+
+
+class _Matcher:
+    def __init__(self, known: Iterable[Any]) -> None:
+        self._exact = {value: position for position, value in enumerate(known)}
+        self._loose: dict[str, int] | None = None
+
+    def __call__(self, value: Any) -> int:
+        if (position := self._exact.get(value)) is not None:
+            return position
+        if self._loose is None:
+            loose: dict[str, int] = {}
+            for known, position in self._exact.items():
+                if known is not None:
+                    loose[folded(known)] = -1 if folded(known) in loose else position
+            self._loose = loose
+        return -1 if value is None else self._loose.get(folded(value), -1)
+
+
+def in_order(values: Iterable[Any]) -> list[Any]:
+    """Sort values of any types: missing first, then numbers, then the rest as text."""
+    return sorted(
+        values, key=lambda v: (v is not None, *((0, v) if isinstance(v, int | float) else (1, str(v))))
+    )
