@@ -1,0 +1,96 @@
+"""Rows as bags of counted items, and each item's total in each class."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.labels import Labels, among_classes
+
+
+class Bags(NamedTuple):
+    """Compressed sparse rows: row i has `amounts` of `items` from `bounds[i]` up to `bounds[i + 1]`.
+
+    An item may recur in a row.
+    """
+
+    bounds: Array
+    items: Array
+    amounts: Array
+
+    @classmethod
+    def of(cls, counts: Any) -> "Bags":
+        """From rows x columns, a CSR array or dense. A missing count adds nothing to its bag."""
+        if not isinstance(counts, np.ndarray):
+            return cls(counts.indptr, counts.indices, counts.data)
+        rows, items = np.nonzero(counts > 0)
+        bounds = np.searchsorted(rows, np.arange(len(counts) + 1))
+        return cls(bounds, items.astype(np.int32), counts[rows, items].astype(np.float64))
+
+    def totals(self, labels: Labels, n_items: int) -> Array:
+        """Classes x items: the sum over rows of weight * amount."""
+        totals = np.zeros((labels.n_classes, n_items))
+        # One class at a time, so that the totals being written stay in the processor's cache.
+        order = np.argsort(labels.codes, kind="stable")
+        _add_totals(*self, order, labels.codes, labels.weights, totals)
+        return totals
+
+    def add_products(self, by_item: Array, weight: float, scores: Array) -> None:
+        """Add weight * bags @ by_item (items x classes) to `scores`, taking 0 * infinity as 0."""
+        _add_products(*self, by_item, float(weight), scores)
+
+
+@dataclass(frozen=True)
+class BagCounts:
+    """Classes x items: how much of each item the rows of each class had."""
+
+    counts: Array
+
+    @classmethod
+    def of(cls, counts: Any, labels: Labels) -> "BagCounts":
+        """Summarise rows x columns, a CSR array or dense. NaN is missing."""
+        if not isinstance(counts, np.ndarray):
+            return cls(Bags.of(counts).totals(labels, counts.shape[1]))
+        totals = np.zeros((labels.n_classes, counts.shape[1]))
+        _add_dense_totals(counts, labels.codes, labels.weights, totals)
+        return cls(totals)
+
+    def merged(self, other: "BagCounts") -> "BagCounts":
+        """The counts of both sets of rows."""
+        return BagCounts(self.counts + other.counts)
+
+    def among_classes(self, positions: Array, n_classes: int) -> "BagCounts":
+        """The same counts in a longer or reordered list of classes."""
+        return BagCounts(among_classes(self.counts, positions, n_classes))
+
+
+@kernel
+def _add_totals(
+    bounds: Array, items: Array, amounts: Array, order: Array, codes: Array, weights: Array, totals: Array
+) -> None:
+    for row in order:
+        of_class, weight = totals[codes[row]], weights[row]
+        for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            if amounts[i] > 0:
+                of_class[np.uint64(items[i])] += weight * amounts[i]
+
+
+@kernel
+def _add_dense_totals(counts: Array, codes: Array, weights: Array, totals: Array) -> None:
+    for row in range(len(codes)):
+        of_class, weight = totals[codes[row]], weights[row]
+        for j in range(counts.shape[1]):
+            of_class[j] += weight * counts[row, j] if counts[row, j] > 0 else 0.0
+
+
+@kernel
+def _add_products(
+    bounds: Array, items: Array, amounts: Array, by_item: Array, weight: float, scores: Array
+) -> None:
+    for row in range(len(scores)):
+        for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            amount, item = weight * amounts[i], np.uint64(items[i])
+            if amount > 0:
+                for k in range(scores.shape[1]):
+                    scores[row, k] += amount * by_item[item, k]

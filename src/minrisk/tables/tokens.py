@@ -1,0 +1,176 @@
+"""Splitting text in any script into words, each with a hash that is the same in every process.
+
+Text is normalised (NFKC) and case-folded. A word is a run of letters and digits, with their combining
+marks. In scripts written without spaces, such as Chinese, each character is a word, as is each symbol.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from minrisk.compute.jit import Array, inline, kernel
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# The kinds of character. A word's shape is the union of its characters' kinds, and of where capitals fall.
+SPACE, LOWER, CAPITAL, DIGIT, SINGLE, PUNCTUATION, MARK, INVISIBLE, INNER_CAPITAL = (
+    0,
+    1,
+    2,
+    4,
+    8,
+    16,
+    32,
+    64,
+    128,
+)
+_IN_A_RUN = LOWER | CAPITAL | DIGIT
+_PATTERNS = (  # a later match overrides an earlier one
+    (LOWER, r"[\p{L}_]"),
+    (CAPITAL, r"[\p{Lu}\p{Lt}]"),
+    (SINGLE, r"[\p{S}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"),
+    (DIGIT, r"\p{Nd}"),
+    (PUNCTUATION, r"[\p{P}--_]"),
+    (MARK, r"\p{M}"),
+    (INVISIBLE, r"[\p{Default_Ignorable_Code_Point}--\u200b]"),
+)
+_LONGEST_FOLDING = 3
+_BLOCK_BYTES = 1 << 21
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """Many words in two arrays: word i is the code points `characters[bounds[i]:bounds[i + 1]]`."""
+
+    characters: Array
+    bounds: Array
+
+    def taken(self, which: Array) -> "Spellings":
+        """The words at these indices."""
+        starts = self.bounds[which]
+        lengths = self.bounds[which + 1] - starts
+        bounds = np.append(0, np.cumsum(lengths))
+        return Spellings(
+            self.characters[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])], bounds
+        )
+
+    def followed_by(self, other: "Spellings") -> "Spellings":
+        """Both lists of words."""
+        bounds = np.append(self.bounds, self.bounds[-1] + other.bounds[1:])
+        return Spellings(np.append(self.characters, other.characters), bounds)
+
+    def strings(self) -> list[str]:
+        """The words, for people to read."""
+        text, bounds = self.characters.astype("<u4").tobytes().decode("utf-32-le"), self.bounds.tolist()
+        return [text[start:end] for start, end in pairwise(bounds)]
+
+
+class Tokens(NamedTuple):
+    """The words of some documents in order. Document i has words `bounds[i]` up to `bounds[i + 1]`."""
+
+    bounds: Array
+    hashes: Array
+    shapes: Array
+    spellings: Spellings
+
+
+def tokenise(texts: "pl.Series", punctuation: bool = False) -> Tokens:
+    """Split each document. A missing one has no words. Punctuation marks are words only if asked for."""
+    texts = _normalised(texts.fill_null(""))
+    raw = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), "<u4")
+    ends = np.cumsum(texts.str.len_chars().to_numpy(), dtype=np.int64)
+    kinds, foldings = _character_tables(max(7, int(raw.max(initial=0)).bit_length()))
+    if not punctuation:
+        kinds = np.where(kinds == PUNCTUATION, np.uint8(SPACE), kinds)
+    bounds, starts = np.zeros(len(ends) + 1, np.int64), np.empty(len(raw) + 1, np.int64)
+    shapes, folded = np.empty(len(raw), np.uint8), np.empty(_LONGEST_FOLDING * len(raw), np.uint32)
+    _split(raw, ends, kinds, foldings, bounds, starts, shapes, folded)
+    n_words = bounds[-1]
+    hashes = np.empty(n_words, np.uint64)
+    _hash_words(folded, starts, hashes)
+    return Tokens(
+        bounds, hashes, shapes[:n_words], Spellings(folded[: starts[n_words]], starts[: n_words + 1])
+    )
+
+
+def text_blocks(texts: "pl.Series") -> list[slice]:
+    """Slices of about 2 MB of text, which bound the memory that long documents need."""
+    sizes = texts.str.len_bytes().fill_null(0).to_numpy()
+    block = (np.cumsum(sizes, dtype=np.int64) - sizes) // _BLOCK_BYTES
+    cuts = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(texts)]
+    return [slice(start, end) for start, end in pairwise(cuts)]
+
+
+def _normalised(texts: "pl.Series") -> "pl.Series":
+    """NFKC, which is slow and leaves ASCII as it is."""
+    others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    return texts.clone().scatter(others, texts.gather(others).str.normalize("NFKC")) if len(others) else texts
+
+
+@cache
+def _character_tables(bits: int) -> tuple[Array, Array]:
+    """For each code point below 2^bits, its kind and its case-folded form (padded with zeros)."""
+    import polars as pl
+
+    points = np.arange(min(1 << bits, 0x110000), dtype="<u4")
+    characters = list(points.tobytes().decode("utf-32-le", "replace"))
+    series, kinds = pl.Series(characters), np.zeros(len(points), np.uint8)
+    for kind, pattern in _PATTERNS:
+        kinds[series.str.contains(pattern).to_numpy()] = kind
+    foldings = np.array(list(map(str.casefold, characters)), f"U{_LONGEST_FOLDING}")
+    return kinds, foldings.view(np.uint32).reshape(len(points), _LONGEST_FOLDING)
+
+
+@kernel
+def _split(
+    raw: Array,
+    ends: Array,
+    kinds: Array,
+    foldings: Array,
+    bounds: Array,
+    starts: Array,
+    shapes: Array,
+    folded: Array,
+) -> None:
+    n_words = n_folded = 0
+    for row in range(len(ends)):
+        previous = SPACE
+        for i in range(ends[row - 1] if row else 0, ends[row]):
+            kind = kinds[raw[i]]
+            if kind == INVISIBLE or (kind == MARK and previous == SPACE):
+                continue
+            if kind & _IN_A_RUN and previous & _IN_A_RUN:
+                shapes[n_words - 1] |= INNER_CAPITAL if kind == CAPITAL else kind
+            elif kind != MARK:
+                previous = kind
+                if kind == SPACE:
+                    continue
+                starts[n_words], shapes[n_words] = n_folded, kind
+                n_words += 1
+            for j in range(_LONGEST_FOLDING):
+                if foldings[raw[i], j] == 0:
+                    break
+                folded[n_folded] = foldings[raw[i], j]
+                n_folded += 1
+        bounds[row + 1] = n_words
+    starts[n_words] = n_folded
+
+
+@inline
+def extended_hash(state: np.uint64, value: np.uint64) -> np.uint64:
+    """The hash of a sequence, from the hash of all but its last value. Saved models depend on these bits."""
+    mixed = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return mixed ^ (mixed >> np.uint64(29))
+
+
+@kernel
+def _hash_words(characters: Array, starts: Array, hashes: Array) -> None:
+    for word in range(len(hashes)):
+        state = np.uint64(0x243F6A8885A308D3)
+        for i in range(starts[word], starts[word + 1]):
+            state = extended_hash(state, characters[i])
+        hashes[word] = state

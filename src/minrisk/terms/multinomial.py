@@ -1,0 +1,90 @@
+"""Columns of counts as one bag, drawn from a multinomial distribution in each class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.probability.conjugate import category_probabilities
+from minrisk.statistics.bags import BagCounts, Bags
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Table
+from minrisk.terms.term import Parameter, Part, Term
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BagTerm(Term):
+    """log P(bag | class) = sum over items of count * log p(item | class), where 0 * log 0 is 0.
+
+    p is estimated from the statistic's `counts` (classes x items) under a Dirichlet(alpha) prior. By maximum
+    likelihood, an item that a class never had scores minus infinity.
+    """
+
+    method: str = "bayes"
+    alpha: float = 1.0
+
+    @cached_property
+    def log_probabilities(self) -> Array:
+        """Items x classes, and then a row of zeros for any item that the statistic does not know."""
+        logs = np.zeros((self.statistic.counts.shape[1] + 1, len(self.statistic.counts)))
+        with np.errstate(divide="ignore"):
+            for k, counts in enumerate(self.statistic.counts):
+                logs[:-1, k] = np.log(category_probabilities(counts, self.alpha, self.method))
+        return logs
+
+    def shares(self, items: Array, amounts: Array) -> Array:
+        """Entries x classes: amount * log p(item | class)."""
+        amounts = amounts[:, None]
+        return amounts * np.where(amounts > 0, self.log_probabilities[items], 0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MultinomialTerm(BagTerm):
+    """The items are the columns, dense or sparse. A missing count gives no evidence."""
+
+    def summarise(self, table: Table, labels: Labels) -> BagCounts:
+        return BagCounts.of(table.counts(self.columns), labels)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part("multinomial", self.columns)]
+
+    def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
+        counts = table.counts(self.columns)
+        if isinstance(counts, np.ndarray):
+            with np.errstate(invalid="ignore"):
+                products = weights[0] * (counts @ self.log_probabilities[:-1])
+            if not np.isnan(products).any():  # else a count was missing, or met log 0
+                scores += products
+                return
+        Bags.of(counts).add_products(self.log_probabilities, weights[0], scores)
+
+    def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
+        return by_column(self.columns, self.sparse_contributions(table, weights))
+
+    def sparse_contributions(self, table: Table, weights: Array) -> list[Any]:
+        """One CSR array of rows x columns per class."""
+        bags = Bags.of(table.counts(self.columns))
+        return by_class(bags, self.shares(bags.items, weights[0] * np.nan_to_num(bags.amounts)), self.columns)
+
+    def parameters(self) -> Iterator[Parameter]:
+        for column, probabilities in zip(self.columns, np.exp(self.log_probabilities[:-1]), strict=True):
+            yield Parameter(column, "probability", None, probabilities)
+
+
+def by_class(bags: Bags, shares: Array, columns: tuple[str, ...]) -> list[Any]:
+    """Entries x classes as one CSR array of rows x columns per class."""
+    from scipy.sparse import csr_array
+
+    shape = len(bags.bounds) - 1, len(columns)
+    return [csr_array((share, bags.items, bags.bounds), shape, copy=True) for share in shares.T]
+
+
+def by_column(columns: tuple[str, ...], shares: list[Any]) -> Iterator[tuple[str, Array]]:
+    """What `by_class` gives, as (column, rows x classes)."""
+    for start in range(0, len(columns), 256):
+        block = np.stack([share[:, start : start + 256].toarray().T for share in shares], axis=-1)
+        yield from zip(columns[start : start + 256], block, strict=True)
