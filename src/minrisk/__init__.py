@@ -21,6 +21,9 @@ _HOMES = {
     "NaiveBayes": "estimators.classifiers",
     "GaussianBayes": "estimators.classifiers",
     "load": "estimators.classifiers",
+    "Loss": "decision.loss",
+    "decide": "decision.rule",
+    "Decisions": "decision.rule",
 }
 __all__ = list(_HOMES)
 
