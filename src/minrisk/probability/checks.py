@@ -49,6 +49,8 @@ def tails(level: float) -> Array:
 def numbers(data: Any, name: str = "The data") -> Array:
     """A column, or rows x columns, as floats. NaN is missing, and infinity an error that names its cell."""
     try:
+        if getattr(getattr(data, "dtype", None), "kind", "") == "c":
+            raise ValueError("Complex data not supported")
         pandas_like = hasattr(data, "iloc")  # its nullable types refuse a plain conversion
         values = data.to_numpy(float, na_value=np.nan) if pandas_like else np.asarray(data, dtype=float)
     except (TypeError, ValueError) as error:

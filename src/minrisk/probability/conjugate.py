@@ -4,6 +4,7 @@ Fields are arrays that broadcast, so one object serves a single estimate or ever
 """
 
 from dataclasses import dataclass
+from math import lgamma, log, pi
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,20 @@ METHODS = ("ml", "map", "bayes")
 
 
 def pseudo_counts(alpha: Any, method: str) -> Any:
-    """What a Dirichlet(alpha) prior adds to each count: 0 by ML, alpha - 1 by MAP, alpha for the predictive."""
+    """What a Dirichlet(alpha) prior adds to each count: 0 by ML, alpha - 1 by MAP, alpha by Bayes."""
     return {"ml": 0 * alpha, "map": alpha - 1, "bayes": alpha}[method]
 
 
 def category_probabilities(counts: Array, alpha: Any, method: str, axis: int = -1) -> Array:
-    """(count + pseudo-count) / total along `axis`. With nothing to go on, the categories are equally likely."""
+    """(count + pseudo-count) / total along `axis`. With nothing to go on, all are equally likely."""
     mass = np.maximum(counts + pseudo_counts(alpha, method), 0)
     mass = np.where(mass.sum(axis=axis, keepdims=True) > 0, mass, 1.0)
     return mass / mass.sum(axis=axis, keepdims=True)
+
+
+def dirichlet_log_normaliser(alpha: Array) -> float:
+    """The log of what a density is divided by. The posterior's minus the prior's is the log evidence."""
+    return sum(map(lgamma, alpha)) - lgamma(alpha.sum())
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class GammaRate:
 
     @classmethod
     def weak(cls, mean: Any) -> "GammaRate":
-        """The default: one event, in the exposure that makes `mean` (or 1, if that is 0) the expected rate."""
+        """The default: one event, in the exposure that makes `mean` (or 1, if that is 0) the mean rate."""
         return cls(1.0, 1 / np.where(mean > 0, mean, 1.0))
 
     def updated(self, count: Any, mean: Any) -> "GammaRate":
@@ -45,10 +51,14 @@ class GammaRate:
         """The most probable rate."""
         return np.maximum(self.shape - 1, 0) / self.exposure
 
+    def log_normaliser(self) -> float:
+        """Of a single belief. The evidence also divides by each count's factorial."""
+        return lgamma(self.shape) - self.shape * log(self.exposure)
+
 
 @dataclass(frozen=True)
 class NormalInverseGamma:
-    """Belief about a Gaussian: variance ~ InvGamma(dof / 2, squares / 2), mean ~ N(mean, variance / strength)."""
+    """A Gaussian's variance ~ InvGamma(dof / 2, squares / 2), and its mean ~ N(mean, variance / strength)."""
 
     mean: Any
     strength: Any
@@ -57,7 +67,7 @@ class NormalInverseGamma:
 
     @classmethod
     def weak(cls, mean: Any, variance: Any) -> "NormalInverseGamma":
-        """The default, in the data's units: a hundredth of a row for the mean and one row for the variance."""
+        """The default, in the data's units: a hundredth of a row for the mean, one row for the variance."""
         return cls(mean, 0.01, 1.0, variance)
 
     def updated(self, count: Any, mean: Any, squares: Any) -> "NormalInverseGamma":
@@ -77,12 +87,16 @@ class NormalInverseGamma:
         """Student's t for a new value: degrees of freedom, location and squared scale."""
         return self.dof, self.mean, self.squares / self.dof * (1 + 1 / self.strength)
 
+    def log_normaliser(self) -> float:
+        """Of a single belief, with the likelihood's powers of 2 pi folded in."""
+        return lgamma(self.dof / 2) - (self.dof * log(pi * self.squares) + log(self.strength)) / 2
+
 
 @dataclass(frozen=True)
 class NormalInverseWishart:
-    """Belief about a multivariate Gaussian: covariance ~ InvWishart(dof, products), mean ~ N(mean, cov / strength).
+    """A Gaussian's covariance ~ InvWishart(dof, products), and its mean ~ N(mean, covariance / strength).
 
-    `mean` is ... x columns and `products` ... x columns x columns; `strength` and `dof` have the leading shape.
+    `mean` is ... x columns and `products` ... x columns x columns; `strength` and `dof` are of shape ....
     """
 
     mean: Array
@@ -113,3 +127,9 @@ class NormalInverseWishart:
         """Multivariate t for a new row: degrees of freedom, location and shape matrix."""
         dof = np.asarray(self.dof - self.mean.shape[-1] + 1)
         return dof, self.mean, self.products * ((1 + 1 / self.strength) / dof)[..., None, None]
+
+    def log_normaliser(self) -> float:
+        """Of a single belief, with the likelihood's powers of 2 pi folded in."""
+        gammas = sum(lgamma((self.dof - j) / 2) for j in range(len(self.mean)))
+        log_volume = np.linalg.slogdet(pi * self.products)[1]
+        return float(gammas - (self.dof * log_volume + len(self.mean) * log(self.strength)) / 2)

@@ -1,0 +1,92 @@
+"""What a fitted regression says about new rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from minrisk.compute.jit import Array
+from minrisk.probability.checks import tails
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    """A new target is Student's t (Gaussian if `dof` is infinite), about level + (x - centre) . weights.
+
+    Its squared scale is floor^2 + |(x - centre) root|^2: the noise, and then the doubt about the weights.
+    """
+
+    centre: Array
+    level: float
+    weights: Array
+    root: Array
+    floor: float
+    dof: float
+    noise_sd: float
+    log_evidence: float
+
+    @property
+    def intercept(self) -> float:
+        """The prediction where every feature is 0."""
+        return float(self.level - self.centre @ self.weights)
+
+    def location(self, features: Array) -> Array:
+        """One value per row. Features beyond those that were fitted are ignored."""
+        return self.level + self._centred(features) @ self.weights
+
+    def scale(self, features: Array) -> Array:
+        """One value per row."""
+        unit = self.floor or 1.0  # keeps the squares in range
+        doubt = np.linalg.norm(self._centred(features) @ (self.root / unit), axis=1) * unit
+        return np.hypot(self.floor, doubt)
+
+    def _centred(self, features: Array) -> Array:
+        return features[:, : len(self.centre)] - self.centre
+
+
+@dataclass(frozen=True)
+class Predictive:
+    """Fits with the same `dof`, mixed in proportion to `shares`, at some rows x features."""
+
+    fits: list[LinearFit]
+    shares: Array
+    features: Array
+
+    def mean(self) -> Array:
+        """The expected target of each row."""
+        return self.shares @ self._locations()
+
+    def std(self) -> Array:
+        """Within and between the fits. It is infinite with 2 degrees of freedom or fewer."""
+        dof, locations = self.fits[0].dof, self._locations()
+        within = self._scales() / np.sqrt(1 - 2 / dof) if dof > 2 else np.inf
+        each = np.hypot(within, locations - self.shares @ locations)
+        return np.hypot.reduce(np.sqrt(self.shares)[:, None] * each)
+
+    def interval(self, level: float) -> tuple[Array, Array]:
+        """The central interval that holds a new target with probability `level`."""
+        locations, scales = self._locations(), self._scales()
+        low, high = (self._quantile(tail, locations, scales) for tail in tails(level))
+        return low, high
+
+    def _quantile(self, tail: float, locations: Array, scales: Array) -> Array:
+        """Bisect between the fits' own quantiles, on an asinh scale since these may be far apart."""
+        dof, best = self.fits[0].dof, self.shares.argmax()
+        own = locations + scales * stdtrit(dof, tail)
+        matter = self.shares > 1e-6 * min(tail, 1 - tail)
+        if matter.sum() == 1:
+            return own[best]
+        offsets, widths = (own[best] - locations[matter]) / scales[matter], scales[best] / scales[matter]
+        steps = np.arcsinh((own[matter] - own[best]) / scales[best])
+        low, high = steps.min(axis=0), steps.max(axis=0)
+        for _ in range(26):
+            middle = (low + high) / 2
+            below = self.shares[matter] @ stdtr(dof, offsets + widths * np.sinh(middle)) < tail
+            low, high = np.where(below, middle, low), np.where(below, high, middle)
+        return own[best] + scales[best] * np.sinh((low + high) / 2)
+
+    def _locations(self) -> Array:
+        return np.array([fit.location(self.features) for fit in self.fits])
+
+    def _scales(self) -> Array:
+        return np.array([fit.scale(self.features) for fit in self.fits])

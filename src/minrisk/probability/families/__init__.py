@@ -1,0 +1,1 @@
+"""One file per family of distributions that `estimate` fits."""

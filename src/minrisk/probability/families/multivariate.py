@@ -1,0 +1,176 @@
+"""The mean and covariance of several columns, under a normal-inverse-Wishart prior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.errors import InputError, listed
+from minrisk.probability.checks import column_names, complete, numbers
+from minrisk.probability.conjugate import NormalInverseWishart
+from minrisk.probability.families.base import Estimate
+from minrisk.probability.families.elliptical import Elliptical
+from minrisk.probability.families.gaussian import SQUARES_PER_VARIANCE, divisor
+from minrisk.probability.priors import Normal
+from minrisk.probability.wording import read_prior
+from minrisk.statistics.labels import Labels
+from minrisk.statistics.scatter import Scatter
+
+
+@dataclass(frozen=True)
+class NamedScatter:
+    """The scatter of complete rows, and the names of its columns."""
+
+    names: list[Any]
+    scatter: Scatter
+
+    def merged(self, other: "NamedScatter") -> "NamedScatter":
+        """Both sets of rows."""
+        if len(other.names) != len(self.names):
+            raise InputError(f"New rows take one value for each of: {listed(self.names)}.")
+        return NamedScatter(self.names, self.scatter.merged(other.scatter))
+
+
+class MultivariateGaussian(Estimate):
+    """`mean` and `covariance`. `marginal` and `given` are those of the predictive distribution.
+
+    A prior is a Normal for each column's mean. The conjugate form gives them one weight: their average.
+    """
+
+    family = "multivariate_gaussian"
+    prior_kind = Normal
+
+    @classmethod
+    def checked_prior(cls, prior: Any) -> Any:
+        if prior is None:
+            return None
+        if not isinstance(prior, Mapping) or not all(
+            isinstance(each, Normal | str) for each in prior.values()
+        ):
+            raise InputError(
+                "Several columns take a prior for each, in Python: {'height': Normal(160, 5), ...}."
+            )
+        return {name: read_prior(p, Normal) if isinstance(p, str) else p for name, p in prior.items()}
+
+    @classmethod
+    def summarise(cls, data: Any) -> NamedScatter:
+        values = numbers(data)
+        if values.ndim != 2:
+            raise InputError("A multivariate Gaussian takes a table of rows and columns, not a single list.")
+        values = values[complete(np.isnan(values))]
+        return NamedScatter(column_names(data, values), Scatter.of(values, Labels.one_class(len(values))))
+
+    def update(self, more: Any) -> Self:
+        """A new estimate. A table's columns are matched by name."""
+        if hasattr(more, "columns") and self.names != list(range(len(self.names))):
+            if absent := [name for name in self.names if name not in more.columns]:
+                raise InputError(f"The new rows lack columns: {listed(absent)}. Add them.")
+            more = more[self.names]
+        return super().update(more)
+
+    @property
+    def names(self) -> list[Any]:
+        """The columns' names, or their positions."""
+        return self.statistics.names
+
+    @property
+    def count(self) -> int:
+        return int(self.statistics.scatter.count.item())
+
+    @property
+    def parameters(self) -> dict[Any, Any]:
+        if self.method == "map":
+            mean, covariance = self._after.mode()
+        elif self.method == "bayes":
+            mean, covariance = (
+                self._after.mean,
+                self._after.products / (self._after.dof - len(self.names) - 1),
+            )
+        else:
+            mean, covariance = self._mean, self._products / divisor(self.count, self.method)
+        return {"mean": mean, "covariance": covariance}
+
+    @property
+    def figures(self) -> dict[Any, float]:
+        mean, covariance = self.parameters.values()
+        pairs = combinations_with_replacement(enumerate(self.names), 2)
+        spreads = {
+            f"variance {a}" if i == j else f"covariance {a}, {b}": covariance[i, j]
+            for (i, a), (j, b) in pairs
+        }
+        return {f"mean {name}": value for name, value in zip(self.names, mean, strict=True)} | spreads
+
+    @property
+    def posterior(self) -> Elliptical:
+        """The joint posterior of the means."""
+        return self._of_means(self._after)
+
+    @property
+    def posteriors(self) -> dict[Any, Any]:
+        return self._each_mean(self._after)
+
+    @property
+    def priors(self) -> dict[Any, Any]:
+        return self._each_mean(self._before)
+
+    @property
+    def predictive(self) -> Elliptical:
+        dof, mean, shape = (
+            self._after.predictive() if self.method == "bayes" else (inf, *self.parameters.values())
+        )
+        return Elliptical(self.names, mean, shape, float(dof))
+
+    @property
+    def log_evidence(self) -> float:
+        return self._after.log_normaliser() - self._before.log_normaliser()
+
+    def interval(self, level: float = 0.95) -> Any:
+        """An interval for each column's mean."""
+        return dict(zip(self.names, self.intervals(level).values(), strict=True))
+
+    def marginal(self, *names: Any) -> Any:
+        """The distribution of some columns of a new row."""
+        return self.predictive.marginal(*names)
+
+    def given(self, values: Mapping[Any, float] | None = None, /, **named: float) -> Any:
+        """The distribution of the rest of a new row, given some of its columns."""
+        return self.predictive.given(values, **named)
+
+    def _of_means(self, belief: NormalInverseWishart) -> Elliptical:
+        dof, mean, shape = belief.predictive()
+        return Elliptical(self.names, mean, shape / (belief.strength + 1), float(dof))
+
+    def _each_mean(self, belief: NormalInverseWishart) -> dict[str, Any]:
+        means = self._of_means(belief)
+        return {f"mean {name}": means.marginal(name) for name in self.names}
+
+    @property
+    def _mean(self) -> Array:
+        return self.statistics.scatter.mean[0, :, 0]
+
+    @property
+    def _products(self) -> Array:
+        return self.statistics.scatter.products[0]
+
+    @property
+    def _before(self) -> NormalInverseWishart:
+        variances = np.diag(self._products) / max(self.count - 1, 1)
+        if flat := [name for name, variance in zip(self.names, variances, strict=True) if variance <= 0]:
+            raise InputError(f"These columns do not vary: {listed(flat)}. Leave them out, or give more rows.")
+        weak = NormalInverseWishart.weak(self._mean, SQUARES_PER_VARIANCE * variances)
+        if self.stated is None:
+            return weak
+        if self.stated.keys() != set(self.names):
+            raise InputError(f"Give a prior for each of the columns, and no others: {listed(self.names)}.")
+        means, sds = np.array(
+            [(self.stated[name].mean, self.stated[name].sd) for name in self.names], float
+        ).T
+        return replace(weak, mean=means, strength=float(np.mean(variances / sds**2)))
+
+    @property
+    def _after(self) -> NormalInverseWishart:
+        return self._before.updated(self.count, self._mean, self._products)
