@@ -46,6 +46,16 @@ class Moments:
         gap = self.mean - mean
         return Moments(count, mean, (self.squares + self.count * gap * gap).sum(axis=0, keepdims=True))
 
+    def borrowing(self) -> "Moments":
+        """These moments, with the pooled ones standing in wherever a class has no value in a column."""
+        pooled, has_values = self.pooled(), self.count > 0
+        pairs = (self.count, pooled.count), (self.mean, pooled.mean), (self.squares, pooled.squares)
+        return Moments(*(np.where(has_values, own, borrowed) for own, borrowed in pairs))
+
+    def variance(self) -> Array:
+        """The maximum-likelihood variance: squares / count, or 0 without values."""
+        return self.squares / np.where(self.count > 0, self.count, 1)
+
     def among_classes(self, positions: Array, n_classes: int) -> "Moments":
         """The same moments in a longer or reordered list of classes."""
         return Moments(

@@ -1,54 +1,153 @@
 """One interface to every kind of table. Terms ask it for the columns they need, as arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from typing import Any, Self, TypeVar
 
-from minrisk.compute.jit import Array
+import numpy as np
+import polars as pl
 
-if TYPE_CHECKING:
-    import polars as pl
+from minrisk.compute.jit import Array, kernel
+from minrisk.compute.threads import blocks
+from minrisk.errors import InputError
+from minrisk.tables.categories import Categories, categories_of_columns
+from minrisk.tables.numbers import as_numbers
 
 Derived = TypeVar("Derived")
 Names = tuple[str, ...]
 
-
-class Categories(NamedTuple):
-    """Columns x rows of int32 codes into each column's own `levels`. Level 0 is None, the missing value."""
-
-    codes: Array
-    levels: list[list[Any]]
+BLOCK_CELLS = 1 << 21
+BLOCK_ROWS = 1 << 16
+LARGEST_FLOAT = float(np.finfo(float).max)
 
 
 class Table(ABC):
-    """Rows with named columns. Nothing is copied until asked for, so ask block by block."""
+    """Rows with named columns. Nothing is copied until asked for, so ask block by block.
 
-    names: Names
-    n_rows: int
-    _derived: dict[Hashable, Any]
+    `positions` says where each row stood in the user's table, for messages.
+    """
+
+    is_named = True
+    is_sparse = False
+
+    def __init__(self, data: Any, names: Names, positions: range | Array | None = None) -> None:
+        self.data = data
+        self.names = names
+        self.n_rows: int = data.shape[0]
+        self.positions = range(self.n_rows) if positions is None else positions
+        self._derived: dict[Hashable, Any] = {}
+        self._index: dict[str, int] = {}
 
     @abstractmethod
-    def rows(self, which: slice | Array) -> "Table":
+    def _rows(self, which: slice | Array) -> Any:
+        """Some rows of `data`."""
+
+    @abstractmethod
+    def _column(self, index: int) -> pl.Series:
+        """One column of `data`."""
+
+    @abstractmethod
+    def is_numeric(self) -> Array:
+        """For each column, whether it is stored as numbers."""
+
+    @abstractmethod
+    def empty_columns(self) -> list[str]:
+        """The columns that have no value in any row."""
+
+    def rows(self, which: slice | Array) -> Self:
         """A block of rows, or the rows at some indices."""
+        if isinstance(which, slice) and which == slice(0, self.n_rows):
+            return self._having(self.data, self.names, self.positions)
+        if isinstance(self.positions, range) and not isinstance(which, slice):
+            return self._having(self._rows(which), self.names, self.positions.start + which)
+        return self._having(self._rows(which), self.names, self.positions[which])  # type: ignore[index]
 
-    @abstractmethod
+    def blocks(self) -> list[slice]:
+        """Slices of rows small enough to copy."""
+        return blocks(self.n_rows, min(BLOCK_ROWS, max(64, BLOCK_CELLS // max(1, len(self.names)))))
+
+    def renamed(self, names: Names) -> Self:
+        """The same columns under other names."""
+        return self._having(self.data, names, self.positions)
+
+    def starting_at(self, first_row: int) -> Self:
+        """The same rows as a batch of a longer table."""
+        return self._having(self.data, self.names, range(first_row, first_row + self.n_rows))
+
+    def column(self, name: str) -> pl.Series:
+        """One column as it is stored, with null for missing."""
+        return self._column(self.indices([name])[0]).alias(name)
+
     def numbers(self, names: Names) -> Array:
         """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing."""
+        values = self._numbers(names)
+        if has_value_below(values, -LARGEST_FLOAT):
+            self.refuse(names, np.isinf(values), "is infinite. Give a number, or leave the cell empty.")
+        return values
 
-    @abstractmethod
-    def categories(self, names: Names) -> Categories:
-        """The columns as categories."""
-
-    @abstractmethod
-    def texts(self, name: str) -> "pl.Series":
-        """One column as strings, null where missing."""
-
-    @abstractmethod
     def counts(self, names: Names) -> Any:
         """Rows x columns of checked counts: a SciPy CSR array if the table is sparse, else as `numbers`."""
+        values = self._numbers(names)
+        if has_value_below(values, 0.0):
+            self.refuse(names, np.isinf(values) | (values < 0), NOT_A_COUNT)
+        return values
+
+    def categories(self, names: Names) -> Categories:
+        """The columns as categories."""
+        return self.derived(("categories", names), lambda: self._categories(names))
+
+    def texts(self, name: str) -> pl.Series:
+        """One column as strings, null where missing."""
+        return self.column(name).cast(pl.String)
 
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something from these rows once, such as bins or tokens that several terms share."""
         if key not in self._derived:
             self._derived[key] = compute()
         return self._derived[key]
+
+    def indices(self, names: Sequence[str]) -> list[int]:
+        """Where these columns are."""
+        if not self._index:
+            self._index = {name: j for j, name in enumerate(self.names)}
+        return [self._index[name] for name in names]
+
+    def row_name(self, row: int) -> str:
+        """A row for a message, as both Python and a spreadsheet's user would count."""
+        return f"data row {self.positions[row] + 1} (index {self.positions[row]})"
+
+    def refuse(self, names: Names, is_bad: Array, complaint: str) -> None:
+        """Raise for the first cell marked in rows x columns."""
+        row, column = np.argwhere(is_bad)[0]
+        raise InputError(f"The value in column '{names[column]}', {self.row_name(row)}, {complaint}")
+
+    def _numbers(self, names: Names) -> Array:
+        values = np.empty((self.n_rows, len(names)), order="F")
+        for j, name in enumerate(names):
+            values[:, j] = as_numbers(self.column(name), self.row_name)
+        return values
+
+    def _categories(self, names: Names) -> Categories:
+        return categories_of_columns([self.column(name) for name in names], self.n_rows)
+
+    def _having(self, data: Any, names: Names, positions: range | Array) -> Self:
+        table = copy(self)
+        Table.__init__(table, data, names, positions)
+        return table
+
+
+NOT_A_COUNT = "is negative or infinite, so it is not a count. Mend it, or give the column another kind."
+
+
+def has_value_below(values: Array, lowest: float) -> bool:
+    """Whether a value is below `lowest` or infinite."""
+    return _count_outside(values.ravel("K"), lowest, LARGEST_FLOAT) > 0
+
+
+@kernel
+def _count_outside(values: Array, lowest: float, highest: float) -> int:
+    count = 0
+    for i in range(len(values)):
+        count += (values[i] < lowest) | (values[i] > highest)
+    return count

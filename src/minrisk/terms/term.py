@@ -11,6 +11,9 @@ from minrisk.compute.jit import Array
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 
+# An expert's prior for some columns and classes: beliefs[column][class index].
+Beliefs = dict[str, dict[int, Any]]
+
 
 class Part(NamedTuple):
     """One log-likelihood within a term, with a weight of its own."""
@@ -82,6 +85,10 @@ class Term(ABC):
         """The fitted parameters, for people to read."""
         return iter(())
 
+    def information(self) -> Iterator[tuple[Part, float]]:
+        """How much each column or part says about the class, taken alone: mutual information in nats."""
+        return ((part, float("nan")) for part in self.parts)
+
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
         """(column, mask of the rows whose value the training rows never had), for categorical columns."""
         return iter(())
@@ -89,6 +96,12 @@ class Term(ABC):
     def words(self, table: Table, weights: Array) -> Iterator[tuple[str, list[tuple[list[str], Array]]]]:
         """(text column, per row its words and their words x classes shares of the contribution)."""
         return iter(())
+
+    def beliefs_by_index(self, beliefs: Beliefs) -> Iterator[tuple[int, int, Any]]:
+        """(class index, column index, prior) for each of an expert's priors."""
+        for column, by_class in beliefs.items():
+            for k, belief in by_class.items():
+                yield k, self.columns.index(column), belief
 
     def having(self, statistic: Any) -> Self:
         """The same plan with another statistic."""

@@ -1,0 +1,53 @@
+"""What `fit` accepts, as a source of examples."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from minrisk.errors import InputError, listed
+from minrisk.models.examples import Batches, Examples, Source
+from minrisk.tables.inputs import as_column
+
+_ROWS_OF_A_BATCH = 1 << 17
+
+
+def is_dask(data: Any) -> bool:
+    """Whether this is a Dask collection, without importing Dask."""
+    return hasattr(type(data), "__dask_graph__")
+
+
+def source_of(X: Any, y: Any, sample_weight: Any) -> Source:
+    """With a named table, `y` and `sample_weight` may be the names of its columns."""
+    if is_dask(X):
+        from minrisk.distributed.partitions import Partitions
+
+        return Partitions.of(X, y, sample_weight)
+    if isinstance(X, pl.LazyFrame):
+        return Batches(lambda: _streamed(X, y, sample_weight))
+    return Batches.of(Examples.of(*taken_out(X, y, sample_weight)))
+
+
+def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """The table without the columns that `y` and `sample_weight` name, and those columns."""
+    named = [name for name in (y, sample_weight) if isinstance(name, str)]
+    if not named:
+        return X, y, sample_weight
+    columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
+    if absent := [name for name in named if name not in columns]:
+        raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
+    rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
+    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))  # type: ignore[return-value]
+
+
+def _streamed(X: pl.LazyFrame, y: Any, sample_weight: Any) -> Iterator[Examples]:
+    given = [part.collect() if isinstance(part, pl.LazyFrame) else part for part in (y, sample_weight)]
+    columns = [part if part is None or isinstance(part, str) else as_column(part, "y") for part in given]
+    start = 0
+    for frame in X.collect_batches(chunk_size=_ROWS_OF_A_BATCH):
+        rows = slice(start, start + frame.height)
+        parts = [part if part is None or isinstance(part, str) else part.rows(rows) for part in columns]
+        yield Examples.of(*taken_out(frame, *parts)).starting_at(start)
+        start += frame.height
+    if start == 0 or any(getattr(part, "n_rows", start) != start for part in columns):
+        raise InputError(f"The LazyFrame has {start:,} rows. It needs at least one, and a label for each.")

@@ -1,0 +1,112 @@
+"""A fitted classifier for people to read."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from minrisk.display import Printable, text_table
+from minrisk.errors import listed
+from minrisk.models.classifier import Classifier
+
+_NAMES = {
+    "auto": "Default classifier",
+    "naive": "Naive Bayes",
+    "tan": "Tree-augmented naive Bayes",
+    "aode": "Averaged one-dependence classifier",
+    "gaussian": "Gaussian classifier",
+}
+_MOST_TERMS_PRINTED = 25
+
+
+class RankedTerm(NamedTuple):
+    """A part of a model, its weight, and its share of all the parts' influence."""
+
+    family: str
+    columns: tuple[str, ...]
+    weight: float
+    share: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class Description(Printable):
+    """The classes, the kinds of the columns, the terms by how much they matter, and the loss."""
+
+    model: str
+    target: str | None
+    rows: dict[Any, float]
+    priors: dict[Any, float]
+    kinds: dict[str, str]
+    terms: list[RankedTerm]
+    loss: Any
+
+    @classmethod
+    def of(cls, classifier: Classifier) -> "Description":
+        """Describe a classifier."""
+        rows, priors = (
+            dict(zip(classifier.classes, a.tolist(), strict=True))
+            for a in (classifier.totals, classifier.priors)
+        )
+        model, terms = classifier.recipe.model, _ranked(classifier)
+        return cls(model, classifier.target, rows, priors, classifier.kinds, terms, classifier.loss)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data."""
+        terms, loss = [term._asdict() for term in self.terms], self.loss and self.loss.to_json()
+        return vars(self) | {"classes": list(self.rows), "terms": terms, "loss": loss}
+
+    def headline(self) -> str:
+        """The model, its rows and the kinds of its columns."""
+        by_kind: dict[str, list[str]] = {}
+        for name, kind in self.kinds.items():
+            by_kind.setdefault(kind, []).append(name)
+        target = "" if self.target is None else f" of '{self.target}'"
+        lines = [f"{_NAMES[self.model]}{target}, fitted on {sum(self.rows.values()):,.0f} rows"]
+        return "\n".join(lines + [f"  {kind}: {listed(names, 30)}" for kind, names in by_kind.items()])
+
+    def __str__(self) -> str:
+        classes = [(str(name), self.rows[name], self.priors[name]) for name in self.rows]
+        terms = [
+            (None if t.share is None else round(100 * t.share, 1), t.weight, t.family, listed(t.columns, 4))
+            for t in self.terms[:_MOST_TERMS_PRINTED]
+        ]
+        hidden = f"\nand {len(self.terms) - len(terms):,} smaller terms" * (len(self.terms) > len(terms))
+        sections = [
+            self.headline(),
+            text_table(["class", "rows", "prior"], classes),
+            text_table(["influence %", "weight", "term", "columns"], terms, digits=3) + hidden,
+        ]
+        return "\n\n".join(sections + ([] if self.loss is None else [f"Loss\n{self.loss}"]))
+
+
+def parameter_table(classifier: Classifier) -> pl.DataFrame:
+    """One row for each fitted number: column, parameter, value (a category, word or edge), class, estimate."""
+    priors = ("", "prior", None, classifier.priors)
+    found = [priors, *(parameter for term in classifier.terms for parameter in term.parameters())]
+    if classifier.weights is not None:
+        found.append(("", "intercept", None, classifier.weights.intercepts))
+    rows = [
+        (column or None, name, None if value is None else str(value), label, estimate)
+        for column, name, value, by_class in found
+        for label, estimate in zip(classifier.classes, by_class.tolist(), strict=True)
+    ]
+    if classifier.weights is not None:
+        rows += [(", ".join(t.columns), "weight", t.family, None, t.weight) for t in _ranked(classifier)]
+    columns = zip(("column", "parameter", "value", "class", "estimate"), zip(*rows, strict=True), strict=True)
+    return pl.DataFrame([pl.Series(name, values, strict=False) for name, values in columns])
+
+
+def _ranked(classifier: Classifier) -> list[RankedTerm]:
+    """Influence is weight * spread for the default, and mutual information with the class otherwise."""
+    if (weights := classifier.weights) is None:
+        found = [(part, 1.0, nats) for term in classifier.terms for part, nats in term.information()]
+    else:
+        parts = [part for term in classifier.terms for part in term.parts]
+        found = list(
+            zip(parts, weights.values.tolist(), (weights.values * weights.spreads).tolist(), strict=True)
+        )
+    total = sum(influence for _, _, influence in found if influence > 0) or 1
+    ranked = [
+        RankedTerm(*part, w, None if size != size else size / total) for part, w, size in found if w > 0
+    ]
+    return sorted(ranked, key=lambda term: -(1 if term.share is None else term.share))

@@ -1,0 +1,75 @@
+"""Why a row got its posterior: an exact split of the scores among the columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.display import Printable, text_table
+from minrisk.models.classifier import Classifier
+from minrisk.tables.table import Names, Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Printable):
+    """The posterior is the softmax of `baseline` (classes) plus `contributions` (rows x columns x classes)
+    summed over the columns. Only differences between classes matter. Sparse input gives a sparse array."""
+
+    columns: Names
+    classes: tuple[Any, ...]
+    baseline: Array
+    contributions: Any
+
+    def __str__(self) -> str:
+        n_rows = self.contributions.shape[0]
+        if n_rows == 0:
+            return "No rows."
+        first = self.contributions[0]
+        first = first if isinstance(first, np.ndarray) else first.toarray()
+        strongest = np.argsort(-np.abs(first).max(axis=1), kind="stable")[:20]
+        rows = [
+            ["(baseline)", *self.baseline.tolist()],
+            *([self.columns[j], *first[j].tolist()] for j in strongest),
+        ]
+        title = f"Log scores of the first of {n_rows:,} rows, strongest columns first"
+        return f"{title}\n{text_table(['column', *map(str, self.classes)], rows, digits=3)}"
+
+
+def explain(classifier: Classifier, table: Table) -> Explanation:
+    """Split each row's scores among the columns of the training table."""
+    table, columns = classifier.schema.aligned(table), classifier.schema.names
+    is_sparse = table.is_sparse and all(hasattr(term, "sparse_contributions") for term in classifier.terms)
+    contributions = (_sparse if is_sparse else _dense)(
+        classifier, table, {c: j for j, c in enumerate(columns)}
+    )
+    return Explanation(columns, classifier.classes, classifier.baseline.copy(), contributions)
+
+
+def _dense(classifier: Classifier, table: Table, index: dict[str, int]) -> Array:
+    n_classes = len(classifier.classes)
+    contributions = np.zeros((table.n_rows, len(index), n_classes))
+    for block in table.blocks() if table.n_rows else ():
+        rows, own = table.rows(block), contributions[block]
+        for term, weights in classifier.weighted_terms:
+            for column, scores in term.contributions(rows, weights, n_classes):
+                own[:, index[column]] += scores
+        # Centred, a contribution's sign says whether the column speaks for the class or against it.
+        own -= np.where(np.isfinite(own), own, 0).mean(axis=2, keepdims=True)
+    return contributions
+
+
+def _sparse(classifier: Classifier, table: Table, index: dict[str, int]) -> Any:
+    from scipy.sparse import coo_array
+
+    shape = table.n_rows, len(index), len(classifier.classes)
+    values, places = [np.zeros(0)], [np.zeros((3, 0), np.int64)]
+    for term, weights in classifier.weighted_terms:
+        columns = np.array([index[column] for column in term.columns])
+        for k, matrix in enumerate(term.sparse_contributions(table, weights)):  # type: ignore[attr-defined]
+            entries = matrix.tocoo()
+            values.append(entries.data)
+            places.append(np.stack([entries.row, columns[entries.col], np.full(entries.nnz, k)]))
+    contributions = coo_array((np.concatenate(values), tuple(np.concatenate(places, axis=1))), shape)
+    contributions.sum_duplicates()
+    return contributions

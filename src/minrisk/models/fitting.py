@@ -1,0 +1,132 @@
+"""Fitting in three steps: plan on a sample, accumulate over all rows, and weigh."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from minrisk.decision.loss import Loss, as_loss
+from minrisk.errors import InputError, note
+from minrisk.models.class_priors import checked_priors
+from minrisk.models.classifier import Classifier
+from minrisk.models.examples import Examples, Source, united_classes
+from minrisk.models.recipe import Recipe
+from minrisk.models.sample import Sample
+from minrisk.models.tally import Tally
+from minrisk.models.textbook import believing, naive_terms
+from minrisk.tables.schema import Overrides, Schema
+from minrisk.tables.values import matcher
+from minrisk.terms.term import Term
+
+PLANNING_ROWS = 40_000
+_ROWS_FOR_KINDS = 4000
+FEWEST_ROWS_TO_WEIGH = 24
+
+
+def fit(
+    recipe: Recipe,
+    source: Source,
+    loss: Loss | None = None,
+    n_jobs: int | None = None,
+    classes: tuple[Any, ...] = (),
+) -> Classifier:
+    """Go through the source twice. `classes` may name classes that have no rows yet."""
+    sample = drawn(recipe, source)
+    if not sample.table.names:
+        shape = sample.n_rows, 0
+        raise InputError(
+            f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column."
+        )
+    if not len(sample.labels):
+        raise InputError("There is nothing to learn from: every row lacks a label or has weight zero.")
+    known = united_classes(sample.classes, classes)[0] if classes else sample.classes
+    if recipe.priors is not None:
+        checked_priors(recipe.priors, known)
+    if loss is not None:
+        as_loss(loss, known)
+    schema = Schema.inferred(sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class)
+    is_weighed = (
+        recipe.model == "auto" and len(sample.labels) >= FEWEST_ROWS_TO_WEIGH and len(sample.classes) > 1
+    )
+    terms = tuple(_planned(recipe, schema, sample, is_weighed, n_jobs))
+    tally = accumulated(terms, schema, source, n_jobs)
+    fitted = holding(
+        Classifier(recipe, schema, (), tally.totals, terms, float(tally.totals.sum()), loss=loss), tally
+    )
+    if is_weighed:
+        from minrisk.models.default.weighing import weighed
+
+        fitted = weighed(fitted, sample, n_jobs)
+    return (
+        fitted
+        if known == fitted.classes
+        else holding(fitted, tally_of(fitted).merged(Tally.empty(known, len(fitted.terms))))
+    )
+
+
+def drawn(recipe: Recipe, source: Source) -> Sample:
+    """The planning sample. Naive Bayes needs only enough rows to tell the columns' kinds, unless it bins."""
+    kinds = recipe.columns.values() if isinstance(recipe.columns, Mapping) else [recipe.columns]
+    size = (
+        _ROWS_FOR_KINDS if recipe.model in ("naive", "gaussian") and "kernel" not in kinds else PLANNING_ROWS
+    )
+    return source.fold(partial(Sample.of, size=size, seed=recipe.seed), Sample.merged)
+
+
+def accumulated(terms: tuple[Term, ...], schema: Schema, source: Source, n_jobs: int | None) -> Tally:
+    """The terms' statistics over a source."""
+    plan = tuple(term if term.statistic is None else term.having(None) for term in terms)
+    tally = source.fold(partial(_tally_of_batch, plan, schema, n_jobs), Tally.merged)
+    if tally.n_unlabelled:
+        note(
+            f"Left out {tally.n_unlabelled:,} {'row' if tally.n_unlabelled == 1 else 'rows'} without a label."
+        )
+    return tally
+
+
+def tally_of(classifier: Classifier) -> Tally:
+    """The statistics that a classifier holds."""
+    return Tally(classifier.classes, classifier.totals, tuple(term.statistic for term in classifier.terms))
+
+
+def holding(classifier: Classifier, tally: Tally) -> Classifier:
+    """The classifier's plan and weights, with these statistics."""
+    terms = tuple(
+        term.having(statistic) for term, statistic in zip(classifier.terms, tally.statistics, strict=True)
+    )
+    weights = classifier.weights and classifier.weights.among_classes(classifier.classes, tally.classes)
+    terms = believing(terms, classifier.recipe, classifier.schema, tally.classes)
+    return replace(classifier, classes=tally.classes, totals=tally.totals, terms=terms, weights=weights)
+
+
+def _tally_of_batch(
+    terms: tuple[Term, ...], schema: Schema, n_jobs: int | None, batch: Examples, _: int
+) -> Tally:
+    return Tally.of(replace(batch, table=schema.aligned(batch.table)), terms, n_jobs)
+
+
+def _planned(
+    recipe: Recipe, schema: Schema, sample: Sample, is_weighed: bool, n_jobs: int | None
+) -> list[Term]:
+    if is_weighed:
+        from minrisk.models.default.plan import default_terms
+
+        return default_terms(schema, sample, recipe.seed, n_jobs)
+    if recipe.model in ("auto", "naive"):
+        return naive_terms(recipe, schema, sample)
+    from minrisk.models.dependent import dependent_terms
+
+    return dependent_terms(recipe, schema, sample)
+
+
+def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
+    """The user's kinds. A column that is itself a cost is no feature, unless the user gives it a kind."""
+    if loss is None or not loss.cost_columns:
+        return recipe.columns
+    names, columns = sample.table.names, recipe.columns
+    ignored = {names[j]: "ignore" for j in map(matcher(names), loss.cost_columns) if j >= 0}
+    return (
+        dict.fromkeys(names, columns) | ignored
+        if isinstance(columns, str)
+        else {**ignored, **(columns or {})}
+    )

@@ -1,0 +1,82 @@
+"""The terms of the textbook classifiers, whose weights are all 1."""
+
+from dataclasses import replace
+from typing import Any
+
+from minrisk.errors import InputError, listed
+from minrisk.models.recipe import Recipe
+from minrisk.models.sample import Sample
+from minrisk.probability.priors import Beta, Dirichlet, Gamma, Normal
+from minrisk.tables.schema import Schema
+from minrisk.tables.table import Names
+from minrisk.tables.values import matcher
+from minrisk.terms.bernoulli import BernoulliTerm
+from minrisk.terms.categorical import CategoricalTerm
+from minrisk.terms.gaussian import GaussianTerm
+from minrisk.terms.grid import Grid
+from minrisk.terms.kernel import KernelTerm
+from minrisk.terms.multinomial import MultinomialTerm
+from minrisk.terms.poisson import PoissonTerm
+from minrisk.terms.term import Beliefs, Term
+from minrisk.terms.words import WordsTerm
+
+_BELIEF_TYPES = {GaussianTerm: Normal, BernoulliTerm: Beta, PoissonTerm: Gamma, CategoricalTerm: Dirichlet}
+
+
+def naive_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term]:
+    """One term for each family that has columns."""
+    method, alpha = recipe.estimate, float(recipe.alpha)
+    binary, worded = _split_bernoulli(schema, sample)
+    terms: list[Term] = [
+        GaussianTerm(columns=schema.of_kind("numeric", "time", "gaussian"), method=method),
+        CategoricalTerm(columns=schema.of_kind("categorical") + worded, method=method, alpha=alpha),
+        BernoulliTerm(columns=binary, method=method, alpha=alpha),
+        PoissonTerm(columns=schema.of_kind("poisson"), method=method),
+        MultinomialTerm(columns=schema.of_kind("multinomial"), method=method, alpha=alpha),
+        *(WordsTerm(columns=(name,), method=method, alpha=alpha) for name in schema.of_kind("text")),
+    ]
+    if smooth := schema.of_kind("kernel"):
+        terms.append(KernelTerm(columns=smooth, grid=Grid.planned(sample.table, sample.labels, smooth)))
+    return [term for term in terms if term.columns]
+
+
+def believing(
+    terms: tuple[Term, ...], recipe: Recipe, schema: Schema, classes: tuple[Any, ...]
+) -> tuple[Term, ...]:
+    """The terms with the recipe's `parameter_priors`. A prior for a class not seen yet waits for it."""
+    if not recipe.parameter_priors:
+        return terms
+    beliefs: list[Beliefs] = [{} for _ in terms]
+    column_of, class_of = matcher(schema.names), matcher(classes)
+    for key, by_class in recipe.parameter_priors.items():
+        position = key if column_of(key) < 0 and isinstance(key, int) else column_of(key)
+        column = schema.names[position] if 0 <= position < len(schema.names) else None
+        owners = [t for t, term in enumerate(terms) if column in term.columns and type(term) in _BELIEF_TYPES]
+        if column is None or not owners:
+            raise InputError(
+                f"parameter_priors names '{key}', which is not a Gaussian, Bernoulli, Poisson or categorical "
+                f"column of a naive model. The columns are: {listed(schema.used)}."
+            )
+        wanted = _BELIEF_TYPES[type(terms[owners[0]])]
+        if not hasattr(by_class, "items") or not all(
+            isinstance(belief, wanted) for belief in by_class.values()
+        ):
+            raise InputError(f"parameter_priors['{key}'] must be a dict from class to mr.{wanted.__name__}.")
+        beliefs[owners[0]][column] = {
+            class_of(c): belief for c, belief in by_class.items() if class_of(c) >= 0
+        }
+    return tuple(
+        replace(term, beliefs=own) if own else term for term, own in zip(terms, beliefs, strict=True)
+    )  # type: ignore[call-arg]
+
+
+def _split_bernoulli(schema: Schema, sample: Sample) -> tuple[Names, Names]:
+    """Bernoulli columns of numbers, and those of words such as yes and no, which are two categories."""
+    names = schema.of_kind("bernoulli")
+    if not names or (is_numeric := sample.table.is_numeric()[sample.table.indices(names)]).all():
+        return names, ()
+    others = (name for name, flag in zip(names, is_numeric, strict=True) if not flag)
+    worded = tuple(
+        name for name in others if any(isinstance(v, str) for v in sample.table.categories((name,)).levels[0])
+    )
+    return tuple(name for name in names if name not in worded), worded

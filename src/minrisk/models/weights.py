@@ -1,0 +1,41 @@
+"""The default classifier's learnt weights."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.statistics.labels import among_classes
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A non-negative weight for each part and an intercept for each class.
+
+    `precision` is the curvature of the log loss over (values, intercepts): how sure the rows so far make them.
+    `spreads` is how far each part's held-out score, unweighted, typically moved the classes apart.
+    """
+
+    values: Array
+    intercepts: Array
+    precision: Array
+    spreads: Array
+
+    def among_classes(self, known: tuple[Any, ...], classes: tuple[Any, ...]) -> "Weights":
+        """The same weights for a longer list of classes. A new class has intercept 0, and no certainty of it."""
+        if known == classes:
+            return self
+        positions, n_parts = np.array([classes.index(value) for value in known]), len(self.values)
+        kept, size = np.concatenate([np.arange(n_parts), n_parts + positions]), n_parts + len(classes)
+        precision = np.eye(size)
+        precision[np.ix_(kept, kept)] = self.precision
+        return replace(
+            self, intercepts=among_classes(self.intercepts, positions, len(classes)), precision=precision
+        )
+
+    def merged(self, other: "Weights") -> "Weights":
+        """The average of two models' weights, each in proportion to how sure it is."""
+        share = np.trace(other.precision) / np.trace(self.precision + other.precision)
+        ours, theirs = ((w.values, w.intercepts, w.precision, w.spreads) for w in (self, other))
+        return Weights(*(a + share * (b - a) for a, b in zip(ours, theirs, strict=True)))

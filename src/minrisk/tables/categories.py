@@ -1,0 +1,97 @@
+"""Reading stored columns as categories: a small code for each row, and the value of each code."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from minrisk.compute.jit import Array, kernel
+
+_SMALL = 255
+
+
+class Categories(NamedTuple):
+    """Columns x rows of int32 codes into each column's own `levels`.
+
+    Level 0 is None, the missing value. A level need not occur.
+    """
+
+    codes: Array
+    levels: list[list[Any]]
+
+
+def categories_of_columns(columns: Sequence[pl.Series], n_rows: int) -> Categories:
+    """Code columns of any type."""
+    codes = np.empty((len(columns), n_rows), np.int32)
+    return Categories(codes, [code_column(column, row) for column, row in zip(columns, codes, strict=True)])
+
+
+def categories_of_numbers(values: Array) -> Categories:
+    """Code rows x columns of numbers. Small whole numbers, the usual codes, need no look-up."""
+    codes = np.empty(values.shape[::-1], np.int32)
+    highest = np.zeros(values.shape[1], np.int32)
+    _code_small_numbers(values, codes, highest)
+    levels = [
+        [None, *range(top)] if top <= _SMALL + 1 else code_column(pl.Series(values[:, j]), codes[j])
+        for j, top in enumerate(highest.tolist())
+    ]
+    return Categories(codes, levels)
+
+
+def code_column(column: pl.Series, codes: Array) -> list[Any]:
+    """Fill `codes` and return the levels."""
+    if column.dtype == pl.Object:
+        known: dict[Any, int] = {None: 0}
+        codes[:] = [known.setdefault(value, len(known)) for value in column]
+        return list(known)
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    elif column.dtype.is_temporal():
+        column = column.cast(pl.String).str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
+    elif column.dtype.is_decimal():
+        column = column.cast(pl.Float64)
+    # Equal 64-bit hashes are taken for equal values: among a million categories, a clash has odds of 3e-8.
+    first_rows = np.empty(len(column), np.int64)
+    n_levels = _code_hashes(column.hash().to_numpy(), codes, first_rows)
+    levels = column.gather(first_rows[:n_levels]).to_list()
+    if column.has_nulls():
+        codes[codes == levels.index(None) + 1] = 0
+    return [None, *levels]
+
+
+@kernel
+def _code_small_numbers(values: Array, codes: Array, highest: Array) -> None:
+    """Code v as v + 1. A column with any other value gets a `highest` code above the small ones."""
+    for start in range(0, values.shape[0], 128):
+        tile = values[start : start + 128]
+        for j in range(values.shape[1]):
+            top, row = highest[j], codes[j, start : start + 128]
+            for i in range(len(tile)):
+                value = tile[i, j]
+                whole = np.int32(value if (value >= 0) & (value <= _SMALL) else -1)
+                code = whole + 1 if (whole == value) & (whole >= 0) else 0 if value != value else _SMALL + 2
+                row[i] = code
+                top = max(top, code)
+            highest[j] = top
+
+
+@kernel
+def _code_hashes(hashes: Array, codes: Array, first_rows: Array) -> int:
+    """Number the distinct hashes from 1, in order of appearance, with an open-addressed table."""
+    size = 1024
+    while size < 2 * len(hashes):
+        size *= 2
+    slots = np.zeros(size, np.int32)
+    seen = np.empty(len(hashes) + 1, np.uint64)
+    count = 0
+    for i in range(len(hashes)):
+        slot = np.int64(hashes[i] >> np.uint64(20)) & (size - 1)
+        while slots[slot] and seen[slots[slot]] != hashes[i]:
+            slot = (slot + 1) & (size - 1)
+        if not slots[slot]:
+            first_rows[count] = i
+            count += 1
+            slots[slot], seen[count] = count, hashes[i]
+        codes[i] = slots[slot]
+    return count

@@ -1,0 +1,84 @@
+"""Columns that are present or absent."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.probability.conjugate import category_probabilities
+from minrisk.statistics.counts import Counts, mutual_information
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Table
+from minrisk.terms.term import Beliefs, Parameter, Part, Term
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BernoulliTerm(Term):
+    """A value above 0 is present and any other is absent. A missing value gives no evidence.
+
+    The statistic counts (absent, present) x columns x classes.
+    """
+
+    method: str = "bayes"
+    alpha: float = 1.0
+    beliefs: Beliefs = field(default_factory=dict)
+
+    def summarise(self, table: Table, labels: Labels) -> Counts:
+        present, missing = self._indicators(table)
+        membership = np.zeros((len(labels), labels.n_classes))
+        membership[np.arange(len(labels)), labels.codes] = labels.weights
+        ones = present.T @ membership
+        seen = labels.totals if missing is None else labels.totals - missing.T @ membership
+        # Subtraction can leave a trace of rounding where no row is absent, and by ML that would matter.
+        return Counts(np.stack([np.where(seen - ones > 1e-12 * labels.totals, seen - ones, 0), ones]))
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part("bernoulli", self.columns)]
+
+    def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
+        present, missing = self._indicators(table)
+
+        def summed(by_outcome: Array) -> Array:
+            total = by_outcome[0].sum(axis=0) + present @ (by_outcome[1] - by_outcome[0])
+            return total if missing is None else total - missing @ by_outcome[0]
+
+        is_impossible = np.isinf(self.log_likelihoods)
+        scores += weights[0] * summed(np.where(is_impossible, 0, self.log_likelihoods))
+        if is_impossible.any():
+            scores[summed(is_impossible.astype(float)) > 0] = -np.inf
+
+    def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
+        values = table.numbers(self.columns)
+        for j, column in enumerate(self.columns):
+            scores = self.log_likelihoods[(values[:, j] > 0).astype(int), j]
+            yield column, np.where(np.isnan(values[:, j, None]), 0, weights[0] * scores)
+
+    def parameters(self) -> Iterator[Parameter]:
+        for column, log_present in zip(self.columns, self.log_likelihoods[1], strict=True):
+            yield Parameter(column, "probability", "present", np.exp(log_present))
+
+    def information(self) -> Iterator[tuple[Part, float]]:
+        for j, column in enumerate(self.columns):
+            yield Part("bernoulli", (column,)), mutual_information(self.statistic.counts[:, j])
+
+    @cached_property
+    def log_likelihoods(self) -> Array:
+        """(absent, present) x columns x classes."""
+        alpha = np.full(self.statistic.counts.shape, float(self.alpha))
+        for k, j, belief in self.beliefs_by_index(self.beliefs):
+            alpha[:, j, k] = belief.b, belief.a
+        with np.errstate(divide="ignore"):
+            return np.log(category_probabilities(self.statistic.counts, alpha, self.method, axis=0))
+
+    def _indicators(self, table: Table) -> tuple[Any, Array | None]:
+        """Rows x columns of 0 and 1: present, and missing if any value is."""
+        if table.is_sparse:
+            counts = table.counts(self.columns)
+            return type(counts)(((counts.data > 0) * 1.0, counts.indices, counts.indptr), counts.shape), None
+        values = table.numbers(self.columns)
+        missing = np.isnan(values)
+        return (values > 0).astype(float), missing.astype(float) if missing.any() else None

@@ -1,0 +1,121 @@
+"""Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.counts import CategoryCounts
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Names, Table
+from minrisk.tables.values import in_order, matcher
+from minrisk.terms.categorical import recoded
+
+MOST_BINS = 255
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Code 0 is missing. A number's code is 1 + the count of its column's `edges` below it.
+
+    A category's code is its place in its column's `levels`, or one past the last for any other value.
+    """
+
+    numeric: Names
+    edges: tuple[Array, ...]
+    categorical: Names = ()
+    levels: tuple[tuple[Any, ...], ...] = ()
+
+    @classmethod
+    def planned(
+        cls, sample: Table, labels: Labels, numeric: Names, categorical: Names = (), bins: int = MOST_BINS
+    ) -> "Grid":
+        """Bins of about equal weight, and the commonest categories."""
+        values = sample.numbers(numeric) if numeric else np.empty((0, 0))
+        edges = tuple(_edges(column.astype(float), labels.weights, bins) for column in values.T)
+        counted = CategoryCounts.of(sample.categories(categorical), labels)
+        by_column = np.split(counted.counts.sum(axis=1), counted.starts[1:-1])
+        return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)))
+
+    @property
+    def columns(self) -> Names:
+        """The numeric columns, then the categorical ones."""
+        return self.numeric + self.categorical
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many codes each column has."""
+        return np.array([len(e) + 2 for e in self.edges] + [len(v) + 1 for v in self.levels], np.int64)
+
+    def codes(self, table: Table) -> Array:
+        """Columns x rows of uint8."""
+        return table.derived(self._fingerprint, lambda: self._codes(table))
+
+    def _codes(self, table: Table) -> Array:
+        codes = np.empty((len(self.columns), table.n_rows), np.uint8)
+        if self.numeric:
+            _bin(np.asfortranarray(table.numbers(self.numeric), float).T, self._padded_edges, codes)
+        if self.categorical:
+            codes[len(self.numeric) :] = recoded(table.categories(self.categorical), self._matchers)
+        return codes
+
+    @cached_property
+    def _padded_edges(self) -> Array:
+        padded = np.full((len(self.edges), 256), np.inf)
+        for row, edges in zip(padded, self.edges, strict=True):
+            row[: len(edges)] = edges
+        return padded
+
+    @cached_property
+    def _matchers(self) -> list[Callable[[Any], int]]:
+        return [partial(_code_of, matcher(levels), len(levels)) for levels in self.levels]
+
+    @cached_property
+    def _fingerprint(self) -> bytes:
+        """Equal grids share their codes, also when each was read from a file."""
+        return blake2b(repr((self.columns, self.levels)).encode() + self._padded_edges.tobytes()).digest()
+
+
+def _code_of(position_of: Callable[[Any], int], n_levels: int, value: Any) -> int:
+    return position_of(value) % (n_levels + 1)
+
+
+def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
+    weight_of = dict(zip(levels[1:], weights[1:].tolist(), strict=True))
+    return (None, *sorted(in_order(weight_of), key=lambda level: -weight_of[level])[: MOST_BINS - 1])
+
+
+def _edges(values: Array, weights: Array, bins: int) -> Array:
+    """Edges between distinct values. A value that outweighs a bin takes one bin, and no more."""
+    present = ~np.isnan(values)
+    if (weights == 1).all():
+        distinct, mass = np.unique(values[present], return_counts=True)
+    else:
+        distinct, inverse = np.unique(values[present], return_inverse=True)
+        mass = np.bincount(inverse, weights[present])
+    gaps = np.arange(len(distinct) - 1)
+    if len(distinct) > bins:
+        for _ in range(8):
+            mass = np.minimum(mass, mass.sum() / bins)
+        centres = (np.cumsum(mass) - mass / 2) / mass.sum()
+        gaps = np.flatnonzero(np.diff(np.floor(centres * bins - 1e-9).clip(0)))
+    # Just off the midpoint, which whole numbers often hit, and where rounding would then pick the side.
+    low, high = distinct[gaps], distinct[gaps + 1]
+    return np.minimum(low + 0.5001 * (high - low), np.nextafter(high, -np.inf))
+
+
+@kernel
+def _bin(values: Array, edges: Array, codes: Array) -> None:
+    """A binary search without branches, over columns x rows."""
+    for j in range(len(values)):
+        own = edges[j]
+        for i in range(values.shape[1]):
+            value, below = values[j, i], np.uint64(0)
+            for power in range(7, -1, -1):
+                step = np.uint64(1 << power)
+                below += step * np.uint64(own[below + step - np.uint64(1)] < value)
+            codes[j, i] = below + np.uint64(1) if value == value else np.uint64(0)
