@@ -1,0 +1,134 @@
+"""Choosing each column's type from all of its cells."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import polars as pl
+
+from minrisk.errors import note
+from minrisk.tables.files import parsing, times, words
+from minrisk.tables.files.conventions import Conventions
+from minrisk.tables.files.parsing import Reading
+from minrisk.tables.files.source import Block
+
+_MOST_LEVELS = 12
+_MOST_SPELLINGS = 10_000
+_CODE = r"^\s*(?:0[0-9]+|[0-9]{19,})\s*$"
+_QUANTITY = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,\s]{1,8})$"
+
+
+def infer(
+    blocks: Iterable[tuple[Block, Conventions]], names: list[str], strings: list[str]
+) -> dict[str, Reading]:
+    """How to read the columns in `names`, and the spellings of those known to be `strings`, in one pass."""
+    tallies = {name: _Tally() for name in names + strings}
+    for block, conventions in blocks:
+        conventions.notice(block)
+        schema = block.cells.schema
+        plain = parsing.plain_numbers(block.cells, [n for n in names if schema[n] == pl.String], conventions)
+        for name in names:
+            tallies[name].add(block.cells.get_column(name), plain.get(name), conventions)
+        for name in strings:
+            tallies[name].add_words(parsing.clean(block.cells.get_column(name), conventions).drop_nulls())
+    return {name: tally.reading(name, name in strings, conventions) for name, tally in tallies.items()}
+
+
+class _Tally:
+    """What one column's cells have been, in bounded memory."""
+
+    def __init__(self) -> None:
+        self.n_numbers = self.n_times = self.n_words = 0
+        self.whole, self.coded = True, False
+        self.levels: set[float] = set()
+        self.words: Counter[str] = Counter()
+
+    def add(self, cells: pl.Series, plain: pl.Series | None, conventions: Conventions) -> None:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            self.n_times += cells.count()
+        elif plain is not None:
+            self._add_numbers(cells, plain)
+        elif cells.dtype.is_numeric():
+            if conventions.options.missing:
+                cells = cells.filter(parsing.clean(cells, conventions).is_not_null())
+            self._add_numbers(cells, cells.cast(pl.Float64).fill_nan(None))
+        else:
+            self._add_mixed(parsing.clean(cells, conventions).drop_nulls(), conventions)
+
+    def add_words(self, cells: pl.Series) -> None:
+        self.n_words += len(cells)
+        if len(cells) and len(self.words) <= _MOST_SPELLINGS:
+            counts = cells.alias("word").value_counts().head(_MOST_SPELLINGS + 1)
+            self.words.update(dict(counts.iter_rows()))
+
+    def _add_mixed(self, cleaned: pl.Series, conventions: Conventions) -> None:
+        if cleaned.str.contains(r"\d").any():
+            values = parsing.read_numbers(cleaned, conventions)
+            self._add_numbers(cleaned, values)
+            cleaned = cleaned.filter(values.is_null())
+            dates = cleaned.filter(times.could_be_time(cleaned))
+            for order in ("dmy", "mdy", "ymd"):
+                if len(dates):
+                    found = times.parse_times(dates, order).is_not_null()
+                    self.n_times += int(found.sum())
+                    cleaned = cleaned.filter(~cleaned.is_in(dates.filter(found).implode()))
+                    dates = dates.filter(~found)
+        self.add_words(cleaned)
+
+    def _add_numbers(self, cells: pl.Series, values: pl.Series) -> None:
+        self.n_numbers += values.count()
+        if self.whole:
+            self.whole = (values.cast(pl.Int64, strict=False).cast(pl.Float64)).equals(values)
+            if cells.dtype == pl.String or cells.dtype.is_integer():
+                self.coded = self.coded or self._has_codes(cells, values)
+        if self.whole and len(self.levels) <= _MOST_LEVELS:
+            self.levels.update(values.drop_nulls().unique().head(_MOST_LEVELS + 1))
+
+    @staticmethod
+    def _has_codes(cells: pl.Series, values: pl.Series) -> bool:
+        """Leading zeros, or too many digits for an integer, among whole numbers."""
+        return bool((values == values.floor()).all() and cells.cast(pl.String).str.contains(_CODE).any())
+
+    def reading(self, name: str, is_string: bool, conventions: Conventions) -> Reading:
+        distinct = pl.Series(list(self.words), dtype=pl.String)
+        if not is_string:
+            real = {word: self.words[word] for word in distinct.filter(~words.is_no_value(distinct))}
+            n_words = self.n_words - self.words.total() + sum(real.values())
+            if self.n_times > self.n_numbers:
+                if not _are_values(n_words + self.n_numbers, len(real), self.n_times):
+                    return Reading("time")
+            elif self.n_numbers:
+                if not self.coded and not self._is_categorical(n_words + self.n_times, len(real)):
+                    return Reading("integer" if self.whole else "number")
+            elif real and all(word.lower() in words.BOOLEANS for word in real):
+                return Reading("boolean")
+            _remark_on_units(name, distinct)
+        few = len(self.words) <= _MOST_SPELLINGS
+        return Reading("string", words.respellings(name, self.words, conventions.options) if few else {})
+
+    def _is_categorical(self, n_words: int, n_distinct: int) -> bool:
+        """Whether the words among numbers are values in their own right, and not strays."""
+        share = n_words / (n_words + self.n_numbers)
+        if self.whole and len(self.levels) <= _MOST_LEVELS:
+            # A short scale with a named step, such as 1, 2, 3, more.
+            recurring = n_words >= 3 * max(n_distinct, 1) and share >= 0.02
+            if recurring or (share >= 0.2 and max(self.levels) <= _MOST_LEVELS):
+                return True
+        elif n_distinct <= 2 and self.n_numbers > _MOST_LEVELS:
+            return False  # one placeholder, however common, among measurements
+        return _are_values(n_words, n_distinct, self.n_numbers)
+
+
+def _are_values(n_words: int, n_distinct: int, n_others: int) -> bool:
+    """Words are the column's values if they are most of it, or too varied to be slips, as in ticket numbers."""
+    share = n_words / (n_words + n_others)
+    varied = n_distinct >= max(3, n_words / 2)
+    return share > 0.5 or (share >= 0.25 and varied) or (share >= 0.05 and n_distinct > 20)
+
+
+def _remark_on_units(name: str, distinct: pl.Series) -> None:
+    if len(distinct) > _MOST_LEVELS:
+        units = distinct.str.extract(_QUANTITY).unique()
+        if len(units) == 1 and units[0]:
+            note(
+                f"Column {name!r} is read as words. To read it as numbers, remove {units[0]!r} from its cells."
+            )

@@ -1,0 +1,75 @@
+"""Numbers as people write them: 1,234.5  1.234,5  1 234,5  12%  $5  (15.25)."""
+
+from collections import Counter
+
+import polars as pl
+
+_CURRENCY = r"(?:US|HK|NT|R|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|CNY|RMB|JPY)\b|元"
+_LONGEST = 64
+
+
+def _pattern(mark: str, separator: str) -> str:
+    # Thousands, or India's lakhs; a group never starts with 0.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{separator} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    grouped = grouped if mark == "." else grouped.partition("|")[0]
+    return rf"^[-+]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?%?$"
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}%?$"
+
+
+def could_be_number(words: pl.Series) -> pl.Series:
+    """A cheap test that spares text the full parse."""
+    return (words.str.len_bytes() <= _LONGEST) & words.str.contains(r"^[^\d]{0,6}\d")
+
+
+def parse_numbers(words: pl.Series, mark: str | None) -> pl.Series:
+    """Cleaned cells as Float64, null where not a number. Without a mark, either is taken, the point first."""
+    bare = _bare(words)
+    if mark is None:
+        return _parse(bare, ".").fill_null(_parse(bare, ","))
+    return _parse(bare, mark)
+
+
+def is_ambiguous(words: pl.Series) -> pl.Series:
+    """Which cells, like 1,234 and 1.234, are different numbers under the two decimal marks."""
+    return _bare(words).str.contains(_EITHER_WAY)
+
+
+def marks_shown(words: pl.Series) -> Counter[str]:
+    """How many cells can be read with only one decimal mark, by mark. Nothing for a column of mostly words."""
+    bare = _bare(words)
+    point, comma = (bare.str.contains(_PATTERNS[mark]) for mark in ".,")
+    if 2 * (point | comma).sum() < len(words):
+        return Counter()
+    return +Counter({".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())})
+
+
+def currencies(words: pl.Series) -> pl.Series:
+    """Each cell's currency sign, or null."""
+    signs = words.str.normalize("NFKC").str.extract(f"({_CURRENCY})")
+    return signs.replace({"元": "¥", "CNY": "¥", "RMB": "¥", "USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})
+
+
+def _bare(words: pl.Series) -> pl.Series:
+    """Without currency, with ASCII digits, and with the sign in front."""
+    word = pl.first()
+    # Full-width forms are digits, but 10² is not 102.
+    plain = pl.when(word.str.contains(r"\p{No}")).then(word).otherwise(word.str.normalize("NFKC"))
+    bare = (
+        plain.str.replace("−", "-", literal=True)
+        .str.replace(rf"^([-+(]?)\s*(?:{_CURRENCY})\s*|\s*(?:{_CURRENCY})(\)?)$", "${1}${2}")
+        .str.replace(r"^\(([^-+]+)\)$|^([^-+]+[.,][0-9]+)-$", "-${1}${2}")
+        .str.replace(" %", "%", literal=True)
+    )
+    return words.to_frame().select(bare).to_series()
+
+
+def _parse(bare: pl.Series, mark: str) -> pl.Series:
+    cell = pl.first()
+    digits = cell.str.replace_all(rf"[^-+0-9eE{mark}]", "").str.replace(",", ".", literal=True)
+    # Shifting the exponent gives 7.3% exactly the value of 0.073, which dividing by 100 does not.
+    scaled = pl.when(cell.str.ends_with("%")).then(digits + "e-2").otherwise(digits)
+    number = pl.when(cell.str.contains(_PATTERNS[mark])).then(scaled.cast(pl.Float64, strict=False))
+    return bare.to_frame().select(number).to_series().alias(bare.name)

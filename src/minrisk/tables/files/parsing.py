@@ -1,0 +1,183 @@
+"""Turning a block's cells into values of known types. A cell that does not fit is an error that names it."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from minrisk.errors import InputError
+from minrisk.tables.files import numbers, times, words
+from minrisk.tables.files.conventions import Conventions
+from minrisk.tables.files.source import Block
+
+
+class Reading(NamedTuple):
+    """How one column is read: its type, and for strings the variants to respell."""
+
+    type: Literal["integer", "number", "time", "boolean", "string"]
+    respell: Mapping[str, str] = {}
+
+
+def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conventions) -> pl.DataFrame:
+    """The columns in `readings`, as values. Clean numbers and all strings take one parallel step."""
+    schema = block.cells.schema
+    texts = [name for name in readings if schema[name] == pl.String]
+    numeric = [name for name in texts if readings[name].type in ("integer", "number")]
+    if numeric:
+        conventions.notice(block)
+    plain = plain_numbers(block.cells, numeric, conventions)
+    strings = columns(block.cells, [name for name in texts if readings[name].type == "string"])
+    cleaned = {column.name: column for column in strings.select(words.cleaned(pl.all(), conventions.options))}
+    values = []
+    for name, reading in readings.items():
+        cells = block.cells.get_column(name)
+        if reading.type == "string":
+            column = cleaned[name] if name in cleaned else clean(cells, conventions)
+            values.append(column.replace(reading.respell) if reading.respell else column)
+        elif reading.type == "time":
+            values.append(_times(block, cells, conventions))
+        elif reading.type == "boolean":
+            values.append(_booleans(cells, conventions))
+        else:
+            column = plain[name] if name in plain else _numbers(block, cells, conventions)
+            values.append(_integers(cells, column) if reading.type == "integer" else column)
+    return pl.DataFrame(values, height=block.cells.height)
+
+
+def columns(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """Columns by their exact names: `select` would read a name such as * or ^a$ as a pattern."""
+    return pl.DataFrame([frame.get_column(name) for name in names])
+
+
+def clean(cells: pl.Series, conventions: Conventions) -> pl.Series:
+    """A column of any type as strings without surrounding spaces, null where missing."""
+    frame = words.as_text(cells).to_frame()
+    return frame.select(words.cleaned(pl.first(), conventions.options)).to_series().alias(cells.name)
+
+
+def plain_numbers(cells: pl.DataFrame, names: list[str], conventions: Conventions) -> dict[str, pl.Series]:
+    """Those of the named string columns in which every cell is empty or a finite number as a program writes it."""
+    if conventions.options.missing:  # which may be numbers, such as -999
+        return {}
+    texts = columns(cells, [name for name in names if conventions.points_are_decimal(name)])
+    floats = texts.select(pl.all().cast(pl.Float64, strict=False))
+    return {
+        column.name: column
+        for column, text in zip(floats, texts, strict=True)
+        if column.null_count() == text.null_count() and abs(column.sum()) < float("inf")
+    }
+
+
+def read_numbers(cleaned: pl.Series, conventions: Conventions) -> pl.Series:
+    """Cleaned cells as Float64, null where not a number. Only cells that a cast cannot read are parsed."""
+    name = cleaned.name
+    if conventions.decimal(name) == ",":
+        simple = cleaned.set(cleaned.str.contains(".", literal=True), None).str.replace(
+            ",", ".", literal=True
+        )
+    else:
+        simple = cleaned
+    values = simple.cast(pl.Float64, strict=False).fill_nan(None)
+    rows = (values.is_null() & cleaned.is_not_null()).arg_true()
+    if len(rows):
+        rows = rows.filter(numbers.could_be_number(cleaned.gather(rows)))
+    if not len(rows):
+        return values
+    rest = cleaned.gather(rows)
+    return values.scatter(rows, numbers.parse_numbers(rest, conventions.decimal(name, rest)))
+
+
+def ambiguous_number(place: str, text: str) -> InputError:
+    """The error for a cell such as 1,234 in a file that shows no decimal mark."""
+    return InputError(
+        f"{place}: {text!r} may have a decimal mark or a thousands separator. "
+        "Say which mark the file uses for decimals: --decimal point or --decimal comma."
+    )
+
+
+def _numbers(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Series:
+    if (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and not conventions.options.missing:
+        values = cells.cast(pl.Float64).fill_nan(None)
+    else:
+        cleaned = clean(cells, conventions)
+        values = cleaned.cast(pl.Float64, strict=False) if cells.dtype.is_numeric() else None
+        values = _written_numbers(block, cleaned, conventions) if values is None else values
+    if values.is_infinite().any():
+        place, text = block.quote(values.is_infinite())
+        raise InputError(
+            f"{place}: {text!r} is infinite. Correct it, or pass --missing={shlex.quote(text)} to read it as missing."
+        )
+    return values
+
+
+def _written_numbers(block: Block, cleaned: pl.Series, conventions: Conventions) -> pl.Series:
+    name, values = cleaned.name, read_numbers(cleaned, conventions)
+    dressed = cleaned.cast(pl.Float64, strict=False).is_null() & cleaned.is_not_null()
+    if values.null_count() > cleaned.null_count():
+        if values.null_count() == len(values):
+            values = _booleans(cleaned, conventions).cast(pl.Float64)
+        _refuse_strays(block, cleaned, values, "a number")
+    written = cleaned.filter(dressed)
+    if conventions.decimal(name, written) is None:
+        doubtful = numbers.is_ambiguous(cleaned)
+        doubtful = doubtful & dressed if conventions.points_are_decimal(name) else doubtful
+        if doubtful.any():
+            raise ambiguous_number(*block.quote(doubtful))
+    signed = written.filter(written.str.contains(r"[^-0-9.,% ]"))
+    if len(signed) and len(signs := numbers.currencies(signed).drop_nulls().unique(maintain_order=True)) > 1:
+        place, text = block.quote(numbers.currencies(cleaned) == signs[1])
+        raise InputError(f"{place}: {text!r} is among amounts in {signs[0]}. Convert them to one currency.")
+    return values
+
+
+def _integers(cells: pl.Series, values: pl.Series) -> pl.Series:
+    whole = values.cast(pl.Int64, strict=False)
+    if (values.abs() >= 2**53).any():  # a float has lost the last digits
+        exact = words.as_text(cells).str.strip_chars().cast(pl.Int64, strict=False)
+        return exact.zip_with(exact.is_not_null() & values.is_not_null(), whole)
+    return whole
+
+
+def _booleans(cells: pl.Series, conventions: Conventions) -> pl.Series:
+    if cells.dtype == pl.Boolean:
+        return cells
+    lower = clean(cells, conventions).str.to_lowercase()
+    return lower.replace_strict(words.BOOLEANS, default=None, return_dtype=pl.Boolean)
+
+
+def _times(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Series:
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return cells.cast(times.TIME, strict=False)
+    cleaned = clean(cells, conventions)
+    values = times.parse_times(cleaned, None)
+    if values.null_count() == cleaned.null_count():
+        return values
+    if order := conventions.date_order(cells.name):
+        values = times.parse_times(cleaned, order)
+    else:
+        values, month_first = times.parse_times(cleaned, "dmy"), times.parse_times(cleaned, "mdy")
+        if (doubtful := values.ne_missing(month_first)).any():
+            place, text = block.quote(doubtful)
+            raise InputError(
+                f"{place}: the dates, such as {text!r}, do not settle whether the day or the month comes first. "
+                "Pass --date-order dmy or --date-order mdy."
+            )
+    _refuse_strays(block, cleaned, values, "a date")
+    return values
+
+
+def _refuse_strays(block: Block, cleaned: pl.Series, values: pl.Series, expected: str) -> None:
+    stray = values.is_null() & ~words.is_no_value(cleaned)
+    if not stray.any():
+        return
+    place, text = block.quote(stray.alias(cleaned.name))
+    if expected == "a number" and numbers.parse_numbers(pl.Series([text]), None)[0] is not None:
+        raise InputError(
+            f"{place}: {text!r} does not use the decimal mark of the other numbers. "
+            "Correct it, or set the mark with --decimal point or --decimal comma."
+        )
+    raise InputError(
+        f"{place}: {text!r} is not {expected}. Correct it, or pass --missing={shlex.quote(text)} if it means "
+        f"no value. If the column holds categories, fit with --columns {shlex.quote(cleaned.name + '=categorical')}."
+    )

@@ -1,0 +1,109 @@
+"""A text file, perhaps gzipped, as chunks of whole UTF-8 lines."""
+
+import codecs
+import gzip
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from minrisk.errors import InputError
+from minrisk.tables.files.source import MAX_CELL_BYTES, reading
+
+CHUNK_BYTES = 8 << 20
+SAMPLE_BYTES = 64 << 10
+MAX_LINE_BYTES = 5 * MAX_CELL_BYTES
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+
+
+class TextFile:
+    """Lines end in \\n whatever the file has. UTF-8 passes through unchecked, for the parser to validate."""
+
+    def __init__(self, path: Path, label: str, encoding: str | None) -> None:
+        self._path, self._label, self._given = path, label, encoding
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        """About `size` bytes at a time, each ending with a line."""
+        rest, start = b"", codecs.BOM_UTF8
+        for piece in self._recoded(size):
+            data, start = (rest + piece).removeprefix(start), b""
+            # A final \r may be half of a \r\n.
+            end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
+            rest = data[end:]
+            if len(rest) > MAX_LINE_BYTES:
+                raise InputError(
+                    f"{self._label} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes "
+                    f"({MAX_CELL_BYTES:,} for one cell). Check that it is a table, with one row a line."
+                )
+            if end:
+                yield _with_plain_line_ends(data[:end])
+        if rest:
+            yield _with_plain_line_ends(rest + b"\n")
+
+    def decoded(self, data: bytes, first_line: int) -> str:
+        """Some lines of a chunk as a string."""
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            line = first_line + data.count(b"\n", 0, error.start)
+            raise self._undecodable(f"{self._label}, line {line},", "utf-8") from None
+
+    def _pieces(self, size: int) -> Iterator[bytes]:
+        with reading(self._label), self._path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+            while piece := stream.read(size):
+                yield piece
+
+    def _recoded(self, size: int) -> Iterator[bytes]:
+        pieces = self._pieces(size)
+        for piece in pieces:
+            if self._given is None and _is_plain(piece):
+                yield piece
+            elif codecs.lookup(self._encoding).name == "utf-8":
+                yield piece
+                yield from pieces
+            else:
+                decoder = codecs.getincrementaldecoder(self._encoding)()
+                try:
+                    yield decoder.decode(piece).encode()
+                    yield from (decoder.decode(later).encode() for later in pieces)
+                    yield decoder.decode(b"", final=True).encode()
+                except UnicodeError:
+                    raise self._undecodable(self._label, self._encoding) from None
+
+    @cached_property
+    def _encoding(self) -> str:
+        """Judged where the file first departs from ASCII, which may be far from its start."""
+        if self._given is not None:
+            return self._given
+        piece = next(piece for piece in self._pieces(CHUNK_BYTES) if not _is_plain(piece))
+        if piece.count(b"\0", 0, 200) > 1 or piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            sample = piece[:SAMPLE_BYTES]
+        else:
+            try:
+                codecs.utf_8_decode(piece, "strict", len(piece) < CHUNK_BYTES)
+                return "utf-8"
+            except UnicodeDecodeError:
+                lines = [line for line in piece.splitlines() if not line.isascii()]
+                sample = b"\n".join(
+                    lines[:-1][:500] if len(piece) == CHUNK_BYTES and lines[1:] else lines[:500]
+                )
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        if best is None:
+            raise self._undecodable(self._label, "UTF-8, UTF-16, GBK or Windows-1252")
+        return best.encoding
+
+    def _undecodable(self, place: str, encoding: str) -> InputError:
+        return InputError(
+            f"{place} is not {encoding} text. Name its encoding with --encoding, or save it again as UTF-8."
+        )
+
+
+def _is_plain(piece: bytes) -> bool:
+    return piece.isascii() and b"\0" not in piece
+
+
+def _with_plain_line_ends(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
