@@ -10,11 +10,12 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.tables.table import Table
 from minrisk.tables.values import matcher
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from minrisk.tables.table import Table
 
 Cost = float | str | Array
 
@@ -83,29 +84,38 @@ def parsed(text: str) -> Expression:
             raise
         expression = pl.col(text)
     columns = tuple(dict.fromkeys(expression.meta.root_names()))
-    if expression.meta.has_multiple_outputs() or (columns and not expression.meta.is_row_separable()):
+    if expression.meta.has_multiple_outputs():
+        raise ValueError("it must give one value")
+    texts, trial = _trial_rows(expression, columns, "'" in text)
+    if columns and not trial.select(expression).equals(
+        pl.concat(row.select(expression) for row in trial.iter_slices(1))
+    ):
         raise ValueError("it must give one value from each row alone")
-    return Expression(expression, columns, _text_columns(expression, columns, "'" in text))
+    return Expression(expression, columns, texts)
 
 
-def _text_columns(expression: "pl.Expr", columns: tuple[str, ...], has_strings: bool) -> tuple[str, ...]:
-    """The fewest columns that must be strings for the expression to run, whatever a batch happens to hold."""
+def _trial_rows(
+    expression: "pl.Expr", columns: tuple[str, ...], has_strings: bool
+) -> tuple[tuple[str, ...], "pl.DataFrame"]:
+    """The fewest columns that must be strings for the expression to run, and made-up rows on which it does."""
     import polars as pl
 
-    failures = []
+    failures, cells = [], pl.Series([2.0, 1.0, 7.0, 5e4])
     for count in range(_MOST_TEXT_COLUMNS + 1 if has_strings else 1):
         for texts in combinations(columns, count):
-            trial = pl.DataFrame({name: ["1" if name in texts else 1.0] for name in columns})
+            trial = pl.DataFrame(
+                {name: cells.cast(pl.String) if name in texts else cells for name in columns}
+            )
             try:
                 trial.select(expression.cast(pl.Float64))
             except pl.exceptions.PolarsError as failure:
                 failures.append(failure)
             else:
-                return texts
+                return texts, trial
     raise failures[0]
 
 
-def per_row(cost: Cost, n_rows: int, table: Table | None) -> float | Array:
+def per_row(cost: Cost, n_rows: int, table: "Table | None") -> float | Array:
     """A cost's value: one number, or one for each of `n_rows`."""
     values = _evaluated(cost, table) if isinstance(cost, str) else cost
     if isinstance(values, np.ndarray) and len(values) != n_rows:
@@ -116,7 +126,7 @@ def per_row(cost: Cost, n_rows: int, table: Table | None) -> float | Array:
     return values
 
 
-def _evaluated(text: str, table: Table | None) -> Array:
+def _evaluated(text: str, table: "Table | None") -> Array:
     import polars as pl
 
     expression = parsed(text)
@@ -131,13 +141,13 @@ def _evaluated(text: str, table: Table | None) -> Array:
         row = int(np.argmin(np.isfinite(values)))
         cells = listed(f"{name} is {'missing' if c[row] is None else c[row]}" for name, c in columns.items())
         raise InputError(
-            f"The cost {text!r} has no finite value in a row where {cells}. "
+            f"The cost {text!r} has no finite value in {table.row_name(row)}, where {cells}. "
             f"Mend the row, or give a fallback, as in COALESCE({expression.columns[0]}, 0)."
         )
     return values
 
 
-def _column(table: Table, name: str, text: str) -> "pl.Series":
+def _column(table: "Table", name: str, text: str) -> "pl.Series":
     import polars as pl
 
     position = matcher(table.names)(name)

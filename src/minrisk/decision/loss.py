@@ -156,6 +156,14 @@ class Loss(Printable):
         costs = tuple(tuple(row[j] for j in positions) for row in self.costs)
         return replace(self, actions=actions, truths=names, costs=costs)
 
+    def for_rows(self, rows: Array, n_rows: int) -> "Loss":
+        """The loss of some of a table's `n_rows`: arrays of costs keep only those rows."""
+
+        def cut(cost: Cost) -> Cost:
+            return np.take(per_row(cost, n_rows, None), rows) if isinstance(cost, np.ndarray) else cost
+
+        return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs))
+
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
         positions = list(map(matcher(self.truths), classes))
         for name, position in zip(classes, positions, strict=True):

@@ -10,7 +10,7 @@ from minrisk.decision.loss import plain_labels
 from minrisk.errors import InputError, listed
 from minrisk.tables.values import in_order, matcher
 
-_ROUNDING = 0.011  # three probabilities printed to two decimals may sum to 0.99
+ROUNDING = 0.011  # three probabilities printed to two decimals may sum to 0.99
 
 
 def as_posterior(
@@ -53,8 +53,8 @@ def _normalised(values: Array) -> Array:
         return values
     totals = values @ np.ones(values.shape[1])
     error = np.maximum(totals.max() - 1, 1 - totals.min())
-    if not (error <= _ROUNDING and values.min() >= 0):
-        row = int(np.argmin((np.abs(totals - 1) <= _ROUNDING) & (values >= 0).all(axis=1)))
+    if not (error <= ROUNDING and values.min() >= 0):
+        row = int(np.argmin((np.abs(totals - 1) <= ROUNDING) & (values >= 0).all(axis=1)))
         raise InputError(
             f"Row {row} of the posterior (counting from 0) is {listed(values[row])}. "
             "Probabilities are not negative and sum to 1: pass predict_proba's result, not scores or logs."

@@ -1,0 +1,97 @@
+"""Prior shift: the classes look as they did in training, but their shares have changed."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.decision.posteriors import ROUNDING, as_posterior
+from minrisk.errors import InputError, listed, note
+from minrisk.tables.values import matcher
+
+_MOST_ROUNDS = 500
+
+
+def checked_priors(priors: Any, classes: Sequence[Any]) -> Array:
+    """Shares in the order of `classes`, from a dict by class or a sequence in that order."""
+    if hasattr(priors, "items"):
+        stated = dict(priors.items())
+        positions = list(map(matcher(classes), stated))
+        if sorted(positions) != list(range(len(classes))):
+            raise InputError(f"The priors name {listed(stated)}, but the classes are: {listed(classes)}.")
+        priors = [share for _, share in sorted(zip(positions, stated.values(), strict=True))]
+    try:
+        shares = np.array(priors, float).reshape(len(classes))
+    except (TypeError, ValueError):
+        raise InputError(f"The priors must be one number for each class: {listed(classes)}.") from None
+    if not (shares >= 0).all() or not abs(shares.sum() - 1) <= ROUNDING:
+        raise InputError(f"The priors are {listed(shares)}. They must be 0 or more, not NaN, and sum to 1.")
+    return shares / shares.sum()
+
+
+def shift_priors(
+    posterior: Any, training_priors: Any, priors: Any, classes: Iterable[Any] | None = None
+) -> Array:
+    """Any model's posteriors under new priors: in proportion to posterior * prior / training prior."""
+    likelihood, names = _likelihood(posterior, training_priors, classes)
+    joint = likelihood * checked_priors(priors, names)
+    evidence = joint.sum(axis=1, keepdims=True)
+    if not evidence.all():
+        raise InputError(
+            f"Row {np.argmin(evidence)} is possible only in classes whose new prior is 0. Give them a small one."
+        )
+    return joint / evidence
+
+
+def estimate_priors(posterior: Any, training_priors: Any, classes: Iterable[Any] | None = None) -> Any:
+    """The class shares among unlabelled rows, by maximum likelihood. The posteriors must be calibrated.
+
+    The shares s maximise the sum over rows of log sum_k s_k * posterior_k / training_prior_k. They come as a
+    dict by class if `training_priors` is one, and otherwise as an array.
+    """
+    likelihood, names = _likelihood(posterior, training_priors, classes)
+    if not len(likelihood):
+        raise InputError("There are no rows to estimate the priors from.")
+    shares = _most_likely_shares(likelihood, checked_priors(training_priors, names))
+    return dict(zip(names, shares.tolist(), strict=True)) if hasattr(training_priors, "items") else shares
+
+
+def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | None) -> tuple[Array, tuple]:
+    named = (
+        list(training_priors.keys()) if hasattr(training_priors, "items") else range(np.size(training_priors))
+    )
+    probabilities, names = as_posterior(posterior, classes, named)
+    before = checked_priors(training_priors, names)
+    if probabilities[:, before == 0].any():
+        raise InputError(
+            "A class whose training prior is 0 has a posterior above 0. Give the model's own priors."
+        )
+    return probabilities / np.where(before > 0, before, 1), names
+
+
+def _most_likely_shares(likelihood: Array, shares: Array) -> Array:
+    """Expectation-maximisation, which crawls when classes overlap, sped up by squared extrapolation (SQUAREM)."""
+
+    def improved(shares: Array) -> Array:
+        return shares * ((1 / (likelihood @ shares)) @ likelihood) / len(likelihood)
+
+    def fit(shares: Array) -> float:
+        return np.log(likelihood @ shares).mean()
+
+    for _ in range(_MOST_ROUNDS):
+        once = improved(shares)
+        twice = improved(once)
+        step, bend = once - shares, twice - 2 * once + shares
+        if np.abs(step).max() < 1e-10:
+            return twice
+        stride, to_beat = min(np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-300), 1e6), fit(twice)
+        while stride > 1.5:
+            leap = shares + 2 * stride * step + stride**2 * bend
+            if (leap[twice > 0] > 0).all() and fit(leap := improved(leap.clip(0))) >= to_beat:
+                twice = leap
+                break
+            stride /= 2
+        shares = twice
+    note("The estimated priors are rough: these rows say little about the share of some classes.")
+    return shares

@@ -1,0 +1,90 @@
+"""Cross-validated loss of minrisk's estimators and of any scikit-learn classifier."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from minrisk.compute.jit import Array
+from minrisk.decision.loss import Loss, as_loss
+from minrisk.decision.posteriors import as_posterior, truth_codes
+from minrisk.decision.shift import shift_priors
+from minrisk.errors import InputError, note
+from minrisk.estimators.base import BaseClassifier
+from minrisk.estimators.sources import taken_out
+from minrisk.evaluation.evaluation import Evaluation
+from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
+from minrisk.models.examples import Examples
+from minrisk.tables.values import matcher
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any,
+    loss: Loss | None = None,
+    cv: Any = 5,
+    groups: Any = None,
+    random_state: int | None = 0,
+    *,
+    time: Any = None,
+    capacity: Mapping[Any, float] | None = None,
+    priors: Any = None,
+    sample_weight: Any = None,
+) -> Evaluation:
+    """What the model's minimum-risk decisions cost on held-out rows. The model itself is left as it is.
+
+    `loss` defaults to the model's own, then to 0-1. `cv` is a number of stratified folds, a scikit-learn
+    splitter, or (train, test) pairs. Rows of one of `groups` stay on one side of each split; with `time`, each
+    period is predicted from earlier ones. `priors` evaluates for a population with those class shares.
+    `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then not features.
+    """
+    X, y, sample_weight = taken_out(X.collect() if hasattr(X, "collect") else X, y, sample_weight)
+    X, groups, time = taken_out(X, groups, time)
+    examples = Examples.of(X, y, sample_weight)
+    if isinstance(model, BaseClassifier):
+        loss = model.loss if loss is None else loss
+        recipe = model._recipe() if priors is None else replace(model._recipe(), priors=priors)
+        fit_predict = by_recipe(recipe, examples, loss, model.n_jobs)
+    else:
+        fit_predict = _by_estimator(model, _without_costs(X, examples, loss), examples, priors)
+    if hasattr(cv, "get_n_splits"):
+        cv = cv.split(X, examples.codes, groups)
+    cv = list(cv) if isinstance(cv, Iterable) else cv
+    protocol = Protocol(cv=cv, groups=groups, time=time, capacity=capacity, priors=priors, seed=random_state)
+    return cross_validate(fit_predict, examples, loss, protocol)
+
+
+def _without_costs(X: Any, examples: Examples, loss: Loss | None) -> Any:
+    names = examples.table.names
+    costs = set(map(matcher(names), as_loss(loss, examples.classes).cost_columns)) - {-1}
+    return _safe_indexing(X, [j for j in range(len(names)) if j not in costs], axis=1) if costs else X
+
+
+def _by_estimator(model: Any, X: Any, examples: Examples, priors: Any) -> FitPredict:
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"The model must be a classifier such as BayesClassifier(), not {model!r}.")
+    classes, labels = examples.classes, np.array(examples.classes)
+    X = X.tocsr() if hasattr(X, "tocsr") else X
+
+    def fit_predict(train: Array, test: Array) -> Prediction:
+        weights = None if examples.weights is None else examples.weights[train]
+        options = {} if weights is None else {"sample_weight": weights}
+        fitted = clone(model, safe=False)
+        fitted.fit(_safe_indexing(X, train), labels[examples.codes[train]], **options)
+        rows, posterior = _safe_indexing(X, test), np.zeros((len(test), len(classes)))
+        if hasattr(fitted, "predict_proba"):
+            probabilities, known = as_posterior(fitted.predict_proba(rows), fitted.classes_)
+            posterior[:, truth_codes(known, classes, len(known))] = probabilities
+        else:
+            note(f"{type(model).__name__} gives no probabilities, so its predictions are taken as certain.")
+            posterior[np.arange(len(test)), truth_codes(fitted.predict(rows), classes, len(test))] = 1
+        if priors is not None:
+            totals = np.bincount(examples.codes[train], weights, len(classes))
+            posterior = shift_priors(posterior, totals / totals.sum(), priors, classes)
+        return Prediction(posterior)
+
+    return fit_predict

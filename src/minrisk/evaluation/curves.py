@@ -1,0 +1,85 @@
+"""The curves of an evaluation: calibration, risk against coverage, and sensitivity to the costs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.decision.rule import incurred, least
+from minrisk.evaluation.evaluation import Evaluation
+
+FACTORS = 2.0 ** np.linspace(-2, 2, 9)
+
+
+class Calibration(NamedTuple):
+    """For bins of rows: the mean probability `stated` for `event`, the share `observed`, and the rows."""
+
+    event: str
+    stated: Array
+    observed: Array
+    n_rows: Array
+
+
+class Sensitivity(NamedTuple):
+    """The loss if one cost is really FACTORS times as much: with the decisions `kept`, and made `anew`."""
+
+    action: Any
+    truth: Any
+    kept: Array
+    anew: Array
+
+
+def calibration(evaluation: Evaluation, n_bins: int = 10) -> Calibration:
+    """Of two classes, for the rarer; of more, for the most probable. Thin bins join their neighbours."""
+    if len(evaluation.classes) == 2:
+        rarer = int(evaluation.mean(evaluation.truth) <= 0.5)
+        named, event = np.full(len(evaluation.truth), rarer), str(evaluation.classes[rarer])
+    else:
+        named, event = evaluation.posterior.argmax(axis=1), "the most probable class"
+    stated = evaluation.posterior[np.arange(len(named)), named]
+    bins = np.minimum((stated * n_bins).astype(np.intp), n_bins - 1)
+    joined, current, filled = np.zeros(n_bins, np.intp), 0, 0
+    for position, count in enumerate(np.bincount(bins, minlength=n_bins)):
+        current, filled = (current + 1, count) if filled >= 20 else (current, filled + count)
+        joined[position] = current
+    bins = np.unique(joined[bins], return_inverse=True)[1]
+    weights = evaluation.weights
+    means = (
+        np.bincount(bins, weights * v) / np.bincount(bins, weights)
+        for v in (stated, named == evaluation.truth)
+    )
+    return Calibration(event, next(means), next(means), np.bincount(bins))
+
+
+def risk_coverage(evaluation: Evaluation) -> tuple[Array, Array]:
+    """(Share of cases decided, their loss per case) as the riskiest are set aside. Reject is not an option."""
+    loss, risks = evaluation.loss_table, evaluation.decisions.risks.T.copy()
+    if loss.reject is not None and len(loss.actions) > 1:
+        risks[loss.reject] = np.inf
+    losses = incurred(evaluation.costs, least(risks, loss.tie_order), evaluation.truth)
+    risk = risks.min(axis=0)
+    order = np.argsort(risk)
+    ends = np.flatnonzero(np.diff(risk[order], append=np.inf))  # no threshold parts rows of equal risk
+    ends = np.unique(ends[np.searchsorted(ends, np.linspace(0.05, 1, 96) * (len(risk) - 1))])
+    weight = np.cumsum(evaluation.weights[order])
+    return weight[ends] / weight[-1], np.cumsum((evaluation.weights * losses)[order])[ends] / weight[ends]
+
+
+def cost_sensitivity(evaluation: Evaluation, n_costs: int = 3) -> list[Sensitivity]:
+    """For the costs that add most to the loss, one at a time."""
+    paid = np.abs(evaluation.by_action_and_truth(evaluation.weights * evaluation.losses))
+    largest = np.lexsort((-np.abs(evaluation.costs).mean(axis=2).ravel(), -paid.ravel()))
+    cells = [np.unravel_index(cell, paid.shape) for cell in largest]
+    return [_sensitivity(evaluation, *cell) for cell in cells[:n_costs] if evaluation.costs[cell].any()]
+
+
+def _sensitivity(evaluation: Evaluation, action: Any, truth: Any) -> Sensitivity:
+    kept, anew = [], []
+    for factor in FACTORS:
+        costs = evaluation.costs.copy()
+        costs[action, truth] *= factor
+        kept.append(evaluation.mean(incurred(costs, evaluation.decisions.choice, evaluation.truth)))
+        choice = evaluation.decided(evaluation.posterior, costs).choice
+        anew.append(evaluation.mean(incurred(costs, choice, evaluation.truth)))
+    names = evaluation.loss_table.actions[action], evaluation.classes[truth]
+    return Sensitivity(*names, np.array(kept), np.array(anew))

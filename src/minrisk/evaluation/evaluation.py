@@ -1,0 +1,173 @@
+"""What a model's decisions cost on rows that it never saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.decision.amounts import figure
+from minrisk.decision.loss import Loss
+from minrisk.decision.rule import Decisions, by_position, decide_with_costs, incurred
+from minrisk.display import Printable, text_table
+from minrisk.models.classifier import Classifier
+from minrisk.probability.bootstrap import bootstrap
+from minrisk.tables.table import Names, Table
+
+LEVEL = 0.95
+_MOST_CLUSTERS = 5000
+_LEAST_PROBABILITY = 1e-15
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluation(Printable):
+    """Held-out posteriors, and the figures that follow from them. Every loss is a weighted mean per case.
+
+    Row i of `posterior`, `truth`, `weights` and `clusters` belongs to row `rows[i]` of `table`. `truth` holds
+    positions in `classes`. Rows of one cluster may depend on each other. `costs` are the loss's `values`.
+    `columns` are those that the model could read. `last_model`, if it can give reasons, predicted `last_fold`.
+    """
+
+    loss_table: Loss
+    costs: Array
+    posterior: Array
+    truth: Array
+    weights: Array
+    rows: Array
+    clusters: Array
+    method: str
+    capacity: Mapping[Any, float] | None
+    table: Table
+    columns: Names
+    last_model: Classifier | None
+    last_fold: slice
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The classes, in the order of the posterior's columns."""
+        return self.loss_table.truths
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        """The minimum-risk decisions on the held-out rows."""
+        return self.decided(self.posterior, self.costs)
+
+    @cached_property
+    def losses(self) -> Array:
+        """What each decision really cost."""
+        return incurred(self.costs, self.decisions.choice, self.truth)
+
+    @property
+    def loss(self) -> float:
+        """The loss incurred."""
+        return self.mean(self.losses)
+
+    @cached_property
+    def interval(self) -> tuple[float, float]:
+        """A 95% bootstrap interval. If all rows cost the same, up to 3 in n could yet cost the most."""
+        if np.ptp(self.losses) == 0:
+            worst = self.costs[np.unique(self.decisions.choice)].max()
+            return self.loss, float(self.loss + min(1, 3 / len(self.losses)) * (worst - self.loss))
+        return self._resampled(self.losses)
+
+    @property
+    def claimed_loss(self) -> float:
+        """The loss that the model itself expects. An overconfident model claims less than it incurs."""
+        return self.mean(self.decisions.risk)
+
+    @cached_property
+    def constant_losses(self) -> dict[Any, float]:
+        """The loss of taking one action always, for each action whose capacity allows that."""
+        actions = self.loss_table.actions
+        capped = by_position(self.capacity, actions, "capacity")
+        allowed = [i for i in range(len(actions)) if i not in capped] or range(len(actions))
+        return {actions[i]: self.mean(incurred(self.costs, i, self.truth)) for i in allowed}
+
+    @property
+    def constant_action(self) -> Any:
+        """The best action for someone who has no model."""
+        return min(self.constant_losses, key=self.constant_losses.__getitem__)
+
+    @property
+    def constant_loss(self) -> float:
+        """The loss of `constant_action`."""
+        return self.constant_losses[self.constant_action]
+
+    @cached_property
+    def most_probable_loss(self) -> float:
+        """The loss of acting as if the most probable class were certain."""
+        certain = np.eye(len(self.classes))[self.posterior.argmax(axis=1)]
+        return self.mean(incurred(self.costs, self.decided(certain, self.costs).choice, self.truth))
+
+    @property
+    def accuracy(self) -> float:
+        """How often the most probable class is the true one."""
+        return self.mean(self.posterior.argmax(axis=1) == self.truth)
+
+    @property
+    def log_loss(self) -> float:
+        """The mean of -ln P(true class), where no probability counts as less than 1e-15."""
+        of_truth = self.posterior[np.arange(len(self.truth)), self.truth]
+        return self.mean(-np.log(np.maximum(of_truth, _LEAST_PROBABILITY)))
+
+    @property
+    def confusion(self) -> dict[Any, dict[Any, int]]:
+        """{action: {truth: rows}}."""
+        counts = self.by_action_and_truth(None).tolist()
+        rows = (dict(zip(self.classes, row, strict=True)) for row in counts)
+        return dict(zip(self.loss_table.actions, rows, strict=True))
+
+    def by_action_and_truth(self, values: Array | None) -> Array:
+        """Actions x truths of the sum of a value per row, or of the number of rows."""
+        shape = self.costs.shape[:2]
+        cells = self.decisions.choice * shape[1] + self.truth
+        return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
+
+    def decided(self, posterior: Array, costs: Array) -> Decisions:
+        """Decisions on these rows, within the capacity, under other posteriors or costs."""
+        return decide_with_costs(posterior, self.loss_table, costs, self.capacity)
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a value per row."""
+        return float(np.average(values, weights=self.weights))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain data."""
+        names = (
+            "loss interval claimed_loss constant_action constant_loss most_probable_loss log_loss accuracy"
+        )
+        figures = {name: getattr(self, name) for name in [*names.split(), "confusion", "classes", "method"]}
+        return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
+
+    def _resampled(self, values: Array) -> tuple[float, float]:
+        """Resample clusters, each as its share of the mean's error. Many are pooled at random, for speed."""
+        clusters = np.unique(self.clusters, return_inverse=True)[1]
+        pools = np.random.default_rng(0).permutation(clusters.max() + 1) % _MOST_CLUSTERS
+        mean = self.mean(values)
+        errors = np.bincount(pools[clusters], self.weights * (values - mean)) / self.weights.sum()
+        if len(errors) < 2:
+            return float(values.min()), float(values.max())
+        low, high = bootstrap(mean + len(errors) * errors, "mean", n_resamples=1999, level=LEVEL).interval
+        return max(low, float(values.min())), min(high, float(values.max()))
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        losses = [
+            ("minimum-risk decisions", self.loss, f"{LEVEL:.0%} interval {figure(low)} to {figure(high)}"),
+            ("as the model claims", self.claimed_loss, ""),
+            ("most probable class", self.most_probable_loss, ""),
+            (f"always {self.constant_action}", self.constant_loss, "the best constant action"),
+        ]
+        confusion = ([str(action), *row.values()] for action, row in self.confusion.items())
+        prices = [
+            f"Price of the cap on {action}: {price:.6g}" for action, price in self.decisions.prices.items()
+        ]
+        parts = [
+            f"{len(self.rows):,} held-out rows; {self.method}",
+            text_table(["", "loss per case", ""], losses),
+            text_table(["action \\ truth", *map(str, self.classes)], confusion),
+            "\n".join([*prices, f"Log loss {self.log_loss:.4g}; accuracy {self.accuracy:.1%}"]),
+        ]
+        return "\n\n".join(parts)
