@@ -6,6 +6,9 @@ import warnings
 import typer
 
 from minrisk.cli.console import say
+from minrisk.cli.curve import curve
+from minrisk.cli.diagnose import diagnose
+from minrisk.cli.estimate import estimate
 from minrisk.errors import MinriskError, MinriskNote
 
 app = typer.Typer(
@@ -15,6 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(diagnose)
+app.command()(estimate)
+app.command()(curve)
 
 
 @app.callback()

@@ -19,7 +19,7 @@ Rate = float | Beta
 
 
 def as_rate(name: str, given: Any) -> Rate:
-    """A probability from 0.9 or "90%". Counts, "90/100" or (90, 100), give a Beta: a uniform prior updated."""
+    """A probability from 0.9 or "90%". Counts, "90/100" or (90, 100), update a uniform prior to a Beta."""
     if isinstance(given, str):
         if "/" not in given:
             return probability(name, read_number(name, given))

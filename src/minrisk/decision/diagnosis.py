@@ -63,9 +63,8 @@ class Diagnosis(Printable):
         lines = [f"Of {people:,} people, {_heads(people * self.prevalence)} have the condition."]
         for i, (posterior, evidence) in enumerate(zip(self.posteriors, self.evidences, strict=True)):
             ill, well = people * evidence * posterior, people * evidence * (1 - posterior)
-            lines.append(
-                f"Among those who test {self.results[: i + 1]}, {_heads(ill)} have it and {_heads(well)} do not."
-            )
+            so_far = self.results[: i + 1]
+            lines.append(f"Of those who test {so_far}, {_heads(ill)} have it and {_heads(well)} do not.")
         return "\n".join(lines)
 
     def __str__(self) -> str:
@@ -195,7 +194,7 @@ def _ordered(loss: Loss, condition: Any) -> Loss:
     position = plain.index(True) if condition is None and sum(plain) == 1 else matcher(truths)(condition)
     if position < 0:
         raise InputError(
-            f"Say which truth the test looks for, {truths[0]!r} or {truths[1]!r}, with condition= or --condition."
+            f"Is the test for {truths[0]!r} or {truths[1]!r}? Say which with condition= or --condition."
         )
     return loss.for_classes([truths[position], truths[1 - position]])
 

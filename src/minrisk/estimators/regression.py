@@ -75,7 +75,7 @@ class BayesianRegression(_Regressor):
     """Linear regression by "ml", "map" or "bayes", with a predictive band.
 
     A precision that is not given is averaged over by its evidence. A given `prior_precision` applies to the
-    raw coefficients but not the intercept. Fitted: `coef_`, `intercept_`, `noise_precision_`, `log_evidence_`.
+    raw coefficients but not the intercept.
     """
 
     def __init__(
@@ -130,7 +130,8 @@ class BayesianRegression(_Regressor):
         x = _matrix(X)
         if x.shape[1] != len(names):
             raise InputError(
-                f"X has {x.shape[1]} features, but BayesianRegression is expecting {len(names)} features as input."
+                f"X has {x.shape[1]} features, but BayesianRegression is expecting "
+                f"{len(names)} features as input."
             )
         return x
 
@@ -138,8 +139,8 @@ class BayesianRegression(_Regressor):
 class BayesianCurve(_Regressor):
     """A polynomial in one variable by "ml", "map" or "bayes", with a predictive band.
 
-    With `degree="auto"`, "bayes" averages the degrees up to 15 by their evidence, and the others take the most
-    probable one. A given `prior_precision` applies to every raw coefficient, the constant included.
+    With `degree="auto"`, "bayes" averages the degrees up to 15 by their evidence, and the others take the
+    most probable one. A given `prior_precision` applies to every raw coefficient, the constant included.
     """
 
     def __init__(

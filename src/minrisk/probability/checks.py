@@ -78,3 +78,8 @@ def complete(missing: Array) -> Array:
     if not keep.all():
         note(f"Left out {len(keep) - keep.sum():,} of {len(keep):,} rows for a missing value.")
     return keep
+
+
+def complete_rows(table: Any) -> Any:
+    """The rows of a Polars table that have every value."""
+    return table.filter(complete(np.column_stack([column.is_null() for column in table])))

@@ -23,7 +23,7 @@ class Joint(Printable, Mapping[Any, float]):
     """
 
     def __init__(self, names: Sequence[str], cells: Iterable[tuple[tuple[Any, ...], float]]) -> None:
-        """From pairs of an outcome and its weight. Weights of the same outcome add, and are scaled to sum to 1."""
+        """From pairs of an outcome and its weight. Repeats add, and the weights are scaled to sum to 1."""
         weights: dict[tuple[Any, ...], float] = defaultdict(float)
         for outcome, weight in cells:
             weights[outcome] += weight

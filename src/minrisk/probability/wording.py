@@ -1,6 +1,7 @@
 """Numbers and priors as people write them."""
 
 import re
+from datetime import UTC, datetime
 from typing import Any
 
 from minrisk.errors import InputError
@@ -25,7 +26,7 @@ def read_number(name: str, text: str) -> float:
 
 
 def read_prior(text: str, kind: Any) -> Any:
-    """A prior of class `kind` from "about 160, give or take 5", "160+-5", "beta(2, 2)" or "red=2, green=1"."""
+    """A `kind` of prior from "about 160, give or take 5", "160+-5", "beta(2, 2)" or "red=2, green=1"."""
     if kind is Dirichlet:
         pairs = [part.rpartition("=") for part in text.split(",")]
         if all(value for value, _, _ in pairs):
@@ -40,5 +41,14 @@ def read_prior(text: str, kind: Any) -> Any:
     if guess := _GUESS.fullmatch(text.strip()):
         return kind.about(*(read_number("Each part of the prior", part) for part in guess.groups()))
     raise InputError(
-        f"Cannot read the prior {text!r}. Write 'about X, give or take Y', or '{kind.__name__.lower()}(A, B)'."
+        f"Cannot read the prior {text!r}. Write 'about X, give or take Y' or '{kind.__name__}(A, B)'."
     )
+
+
+def read_days(name: str, text: str) -> float:
+    """A date such as 2024-12-31, as days since 1970."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(f"{name} must be a date such as 2024-12-31, not {text!r}.") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400

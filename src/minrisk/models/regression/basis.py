@@ -31,7 +31,7 @@ class Basis:
     def to_powers(self) -> Array:
         """An upper triangle whose column k holds P_k's coefficients in rising powers of x.
 
-        It follows k P_k = (2k - 1) t P_(k-1) - (k - 1) P_(k-2). Entries beyond the range of floats are not finite.
+        It follows k P_k = (2k - 1) t P_(k-1) - (k - 1) P_(k-2). Entries may overflow.
         """
         columns = np.zeros((self.degree + 1, self.degree + 1))
         columns[0, 0] = 1

@@ -125,7 +125,7 @@ class Curve(Printable):
 
     def __str__(self) -> str:
         title = f"Degree {self.best_degree}"
-        tables = [text_table(["power of x", "coefficient"], enumerate(self.coefficients), digits=8)]
+        tables = [text_table(["power of x", "coefficient"], enumerate(self.coefficients), digits=12)]
         if len(self.fits) > 1:
             title += " is the most probable" + (
                 "; the curve averages over degrees" * (len(self._mixture) > 1)
@@ -158,8 +158,9 @@ class Curve(Printable):
             )
         if self.degree >= distinct and (self.settings.estimate == "ml" or not self._raw_prior):
             raise InputError(
-                f"Degree {self.degree} needs at least {self.degree + 1} points with different x, and there are "
-                f"{distinct}. Use degree {distinct - 1} or less, 'auto', or the Bayes estimate with a prior precision."
+                f"Degree {self.degree} needs at least {self.degree + 1} points with different x, and there "
+                f"are {distinct}. Use degree {distinct - 1} or less, 'auto', or the Bayes estimate with a "
+                "given prior precision."
             )
         return range(self.degree, self.degree + 1)
 
@@ -170,7 +171,7 @@ class Curve(Printable):
         powers = self.points.basis.to_powers()[: degree + 1, : degree + 1]
         if not (np.abs(powers).max() < 1e200 and np.diag(powers).min() > 1e-200):
             raise InputError(
-                f"At this scale of x, a prior on the raw powers up to {degree} is beyond the range of floats. "
+                f"At this scale of x, a prior on the raw powers up to {degree} overflows. "
                 "Rescale x, or leave the prior precision out."
             )
         return Inference(statistics, self.settings, "feature", powers)

@@ -21,7 +21,7 @@ MOST_COLUMNS = 10_000
 class Regression:
     """y = intercept + x . weights + noise. It is solved on first use, so rows may arrive one at a time.
 
-    A given prior precision applies to the raw weights, and leaves the intercept free as ridge regression does.
+    A given prior precision applies to the raw weights, and leaves the intercept free as in ridge.
     """
 
     settings: Settings

@@ -13,6 +13,10 @@ from minrisk.probability.checks import complete, numbers, tails
 from minrisk.probability.wording import read_prior
 
 
+class NoSpreadError(InputError):
+    """A sample whose values are all equal, for a family that must learn a spread from it."""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Estimate(Printable, ABC):
     """A sample's statistics, a method and the `stated` prior, if there is one.

@@ -27,7 +27,7 @@ class Tally:
     counts: dict[Any, Any]
 
     def merged(self, other: "Tally") -> "Tally":
-        """Both tallies. A value of `other` that is ours in another spelling, such as "1" for 1, joins ours."""
+        """Both tallies. Another spelling of one of our values, such as "1" for 1, joins it."""
         counts, values = Counter(self.counts), list(self.counts)
         position = matcher(values)
         for value, count in other.counts.items():
@@ -47,9 +47,7 @@ class Categorical(Estimate):
         (codes,), (levels,) = column.categories(column.names)
         counts = np.bincount(codes[complete(codes == 0)])
         if len(levels) > MOST_CATEGORIES:
-            raise InputError(
-                f"The data has over {MOST_CATEGORIES:,} categories. For measurements, use the gaussian family."
-            )
+            raise InputError(f"The data has over {MOST_CATEGORIES:,} categories. Try the gaussian family.")
         return Tally({levels[code]: int(counts[code]) for code in np.flatnonzero(counts)})
 
     @property

@@ -9,7 +9,7 @@ from scipy import stats
 
 from minrisk.errors import InputError
 from minrisk.probability.conjugate import NormalInverseGamma
-from minrisk.probability.families.base import Estimate, one_column
+from minrisk.probability.families.base import Estimate, NoSpreadError, one_column
 from minrisk.probability.priors import Normal
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
@@ -150,8 +150,8 @@ def divisor(count: int, method: str) -> int:
     return count - (method == "unbiased")
 
 
-def _no_spread(count: int) -> InputError:
+def _no_spread(count: int) -> NoSpreadError:
     cause = "One value says" if count == 1 else f"The {count:,} values are all equal, which says"
-    return InputError(
+    return NoSpreadError(
         f"{cause} nothing of the spread. Give the known sd, or a Normal prior with method 'bayes'."
     )

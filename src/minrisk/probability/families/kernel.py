@@ -10,8 +10,7 @@ from scipy import special, stats
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
-from minrisk.errors import InputError
-from minrisk.probability.families.base import Estimate, one_column
+from minrisk.probability.families.base import Estimate, NoSpreadError, one_column
 from minrisk.probability.rule import normalised
 
 _MOST_COMPARED = 1000
@@ -40,7 +39,9 @@ class Sample:
         part = self.values[np.union1d(picks, [0, len(self.values) - 1])]
         values, copies = np.unique(part, return_counts=True)
         if len(values) < 2:
-            raise InputError("A kernel's width cannot be learnt from one distinct value. Give the bandwidth.")
+            raise NoSpreadError(
+                "A kernel's width cannot be learnt from one distinct value. Give the bandwidth."
+            )
         span = np.ptp(values)
         squares = (np.subtract.outer(values, values) / span) ** 2 + np.diag(np.full(len(values), np.inf))
         nearest = squares.min(axis=1)
@@ -62,7 +63,7 @@ class Sample:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Kernel(Estimate):
-    """The `bandwidth` of a kernel density. "bayes" averages over it, taking held-out scores as a likelihood."""
+    """The `bandwidth` of a kernel density. "bayes" averages over it, by held-out likelihood."""
 
     family = "kernel"
     methods = ("ml", "map", "bayes")

@@ -12,7 +12,7 @@ from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
 from minrisk.probability.checks import column_names, complete, numbers
 from minrisk.probability.conjugate import NormalInverseWishart
-from minrisk.probability.families.base import Estimate
+from minrisk.probability.families.base import Estimate, NoSpreadError
 from minrisk.probability.families.elliptical import Elliptical
 from minrisk.probability.families.gaussian import SQUARES_PER_VARIANCE, divisor
 from minrisk.probability.priors import Normal
@@ -160,8 +160,14 @@ class MultivariateGaussian(Estimate):
     def _before(self) -> NormalInverseWishart:
         variances = np.diag(self._products) / max(self.count - 1, 1)
         if flat := [name for name, variance in zip(self.names, variances, strict=True) if variance <= 0]:
-            raise InputError(f"These columns do not vary: {listed(flat)}. Leave them out, or give more rows.")
+            raise NoSpreadError(
+                f"These columns do not vary: {listed(flat)}. Leave them out, or give more rows."
+            )
         weak = NormalInverseWishart.weak(self._mean, SQUARES_PER_VARIANCE * variances)
+        # The sample's correlations are trusted as it grows; the diagonal keeps the prior proper meanwhile.
+        trust = self.count / (self.count + len(self.names))
+        seen = SQUARES_PER_VARIANCE * self._products / (self.count - 1)
+        weak = replace(weak, products=trust * seen + (1 - trust) * weak.products)
         if self.stated is None:
             return weak
         if self.stated.keys() != set(self.names):

@@ -1,0 +1,21 @@
+"""What the commands that teach and estimate share: --plot and --level."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+PlotOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
+LevelOption = Annotated[float, typer.Option(metavar="P", help="The probability that an interval holds.")]
+
+
+@contextmanager
+def panels(path: Path, rows: int = 1, columns: int = 1) -> Iterator[Any]:
+    """Rows x columns of axes, saved to `path` once they are drawn."""
+    from minrisk.report.style import new_figure, save_figure
+
+    figure = new_figure(6.0 * columns, 0.8 + 3.2 * rows)
+    yield figure.subplots(rows, columns, squeeze=False)
+    save_figure(figure, path)
