@@ -9,7 +9,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.loss import Loss, as_loss, plain_labels
 from minrisk.decision.rule import Decisions, decide, decide_with_costs
-from minrisk.decision.shift import checked_priors
+from minrisk.decision.shift import class_shares
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError
 from minrisk.probability.checks import whole
@@ -65,7 +65,7 @@ class KnownDensities(Printable):
         self.densities = dict(densities)
         self.classes_ = np.array(plain_labels(densities), dtype=object)
         equal = np.full(len(densities), 1 / len(densities))
-        self.priors = equal if priors is None else checked_priors(priors, plain_labels(densities))
+        self.priors = equal if priors is None else class_shares(priors, plain_labels(densities))
         spaces = {(_is_discrete(each), _dimension(each)) for each in densities.values()}
         if len(spaces) > 1:
             raise InputError(

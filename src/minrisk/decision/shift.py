@@ -13,7 +13,7 @@ from minrisk.tables.values import matcher
 _MOST_ROUNDS = 500
 
 
-def checked_priors(priors: Any, classes: Sequence[Any]) -> Array:
+def class_shares(priors: Any, classes: Sequence[Any]) -> Array:
     """Shares in the order of `classes`, from a dict by class or a sequence in that order."""
     if hasattr(priors, "items"):
         stated = dict(priors.items())
@@ -35,7 +35,7 @@ def shift_priors(
 ) -> Array:
     """Any model's posteriors under new priors: in proportion to posterior * prior / training prior."""
     likelihood, names = _likelihood(posterior, training_priors, classes)
-    joint = likelihood * checked_priors(priors, names)
+    joint = likelihood * class_shares(priors, names)
     evidence = joint.sum(axis=1, keepdims=True)
     if not evidence.all():
         raise InputError(
@@ -53,7 +53,7 @@ def estimate_priors(posterior: Any, training_priors: Any, classes: Iterable[Any]
     likelihood, names = _likelihood(posterior, training_priors, classes)
     if not len(likelihood):
         raise InputError("There are no rows to estimate the priors from.")
-    shares = _most_likely_shares(likelihood, checked_priors(training_priors, names))
+    shares = _most_likely_shares(likelihood, class_shares(training_priors, names))
     return dict(zip(names, shares.tolist(), strict=True)) if hasattr(training_priors, "items") else shares
 
 
@@ -62,7 +62,7 @@ def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | N
         list(training_priors.keys()) if hasattr(training_priors, "items") else range(np.size(training_priors))
     )
     probabilities, names = as_posterior(posterior, classes, named)
-    before = checked_priors(training_priors, names)
+    before = class_shares(training_priors, names)
     if probabilities[:, before == 0].any():
         raise InputError(
             "A class whose training prior is 0 has a posterior above 0. Give the model's own priors."

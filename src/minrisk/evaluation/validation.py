@@ -10,7 +10,7 @@ from minrisk.compute.jit import Array
 from minrisk.decision.capacity import row_limits
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import by_position
-from minrisk.decision.shift import checked_priors
+from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, note
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.splits import Splits, make_splits
@@ -164,4 +164,4 @@ def _weights(examples: Examples, rows: Array, priors: Any) -> Array:
     if priors is None:
         return weights
     truth = examples.codes[rows]
-    return weights * checked_priors(priors, examples.classes)[truth] / np.bincount(truth, weights)[truth]
+    return weights * class_shares(priors, examples.classes)[truth] / np.bincount(truth, weights)[truth]
