@@ -53,10 +53,11 @@ def within_limits(
         order = np.array(tie_order)
         room = np.array([limits.get(action, len(choice) + 1) for action in tie_order])
         ranks = np.argsort(order)[choice]
-        found = _reassign(risks[order], ranks, room)
-        if found.max() == math.inf:
+        dearest = _reassign(risks[order], ranks, room).max()
+        if dearest == math.inf:
             raise InputError("The capacities leave too little room among the actions with a finite price.")
-        choice, prices = order[ranks], {action: float(found[tie_order.index(action)]) for action in limits}
+        choice = order[ranks]
+        prices = _central_prices(risks, choice, limits, 2 * dearest)
     return choice, prices | {action: math.inf for action, limit in limits.items() if limit == 0}
 
 
@@ -79,6 +80,25 @@ def _shed(risks: Array, choice: Array, action: int, limit: int, others: list[int
     kept[np.flatnonzero(saving == given_up)[: limit - np.count_nonzero(kept)]] = True
     choice[rows] = second + kept * (action - second)
     return max(0.0, float(given_up + last_kept) / 2)
+
+
+def _central_prices(risks: Array, choice: Array, limits: Mapping[int, int], most: float) -> dict[int, float]:
+    """Prices up to `most` that support an optimal assignment and leave no row indifferent unless they must.
+
+    No row wants to move if price[a] - price[b] is at most the least that a row at a loses by moving to b. Each
+    column of the shortest paths through those limits is an extreme solution, and their mean is central.
+    """
+    limit = np.zeros((len(risks) + 1, len(risks) + 1))  # the last node has price 0
+    for action, own in enumerate(risks):
+        rows = np.flatnonzero(choice == action)
+        limit[action, :-1] = [(other[rows] - own[rows]).min(initial=math.inf) for other in risks]
+        limit[action, -1] = most if len(rows) == limits.get(action) else 0
+    has_room = limit[:-1, -1] == 0
+    np.fill_diagonal(limit, 0)
+    for via in range(len(limit)):
+        limit = np.minimum(limit, limit[:, [via]] + limit[via])
+    prices = (limit - limit[-1]).mean(axis=1)
+    return {action: 0.0 if has_room[action] else max(0.0, float(prices[action])) for action in limits}
 
 
 @exact_kernel

@@ -112,6 +112,11 @@ class Loss(Printable):
         return tuple(dict.fromkeys(name for text in self._expressions for name in parsed(text).columns))
 
     @cached_property
+    def text_columns(self) -> set[str]:
+        """Those of `columns` that are read as strings. The rest are read as numbers."""
+        return {name for text in self._expressions for name in parsed(text).text_columns}
+
+    @cached_property
     def cost_columns(self) -> tuple[str, ...]:
         """The columns that are named as a whole cost. They hold prices, not evidence, so are not features."""
         expressions = map(parsed, self._expressions)
@@ -165,7 +170,8 @@ class Loss(Printable):
         return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs))
 
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
-        positions = list(map(matcher(self.truths), classes))
+        find = matcher(self.truths)
+        positions = [max(find(name), find(int(name)) if isinstance(name, bool) else -1) for name in classes]
         for name, position in zip(classes, positions, strict=True):
             if position < 0:
                 known = f"The model's classes are: {listed(classes)}. The loss has: {listed(self.truths)}."

@@ -1,0 +1,46 @@
+"""Options whose values are numbers by name, such as --capacity reject=10%."""
+
+from typing import Annotated
+
+import typer
+
+from minrisk.errors import InputError
+
+CapacityOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--capacity",
+        metavar="ACTION=CAP",
+        help="At most a share (10%, 0.1) or a number (50) of rows. Repeatable.",
+    ),
+]
+
+
+def number(text: str, flag: str) -> int | float:
+    """50 is an int; 0.5 and 50% are floats."""
+    word = text.strip().replace("％", "%")
+    try:
+        return int(word) if word.isdigit() else float(word[:-1]) / 100 if word.endswith("%") else float(word)
+    except ValueError:
+        raise InputError(f"{flag} has {text!r} where it needs a number, such as 0.1 or 10%.") from None
+
+
+def numbers_by_name(settings: list[str] | None, flag: str) -> dict[str, int | float] | None:
+    """From NAME=NUMBER, repeated or joined by commas. A name may itself hold a comma or an equals sign."""
+    if not settings:
+        return None
+    found: dict[str, int | float] = {}
+    for setting in settings:
+        pending: list[str] = []
+        for piece in setting.split(","):
+            pending.append(piece)
+            if "=" in piece:
+                name, _, value = ",".join(pending).rpartition("=")
+                if name.strip() in found:
+                    raise InputError(f"{flag} names {name.strip()!r} twice. Give it one value.")
+                found[name.strip()], pending = number(value, flag), []
+        if pending:
+            raise InputError(
+                f"{flag} takes NAME=NUMBER, with a decimal point and no separators, not {setting!r}."
+            )
+    return found
