@@ -7,6 +7,7 @@ import typer
 
 from minrisk.cli.console import say
 from minrisk.cli.curve import curve
+from minrisk.cli.decide import decide
 from minrisk.cli.diagnose import diagnose
 from minrisk.cli.estimate import estimate
 from minrisk.errors import MinriskError, MinriskNote
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(decide)
 app.command()(diagnose)
 app.command()(estimate)
 app.command()(curve)
