@@ -29,12 +29,12 @@ class Vocabulary:
     def positions(self, hashes: Array) -> Array:
         """Where each hash is (int32), or the vocabulary's length for one that is not there."""
         positions = np.empty(len(hashes), np.int32)
-        _find(self.hashes, *self._buckets, hashes, positions)
+        _find(self.hashes, *self.buckets, hashes, positions)
         return positions
 
     @cached_property
-    def _buckets(self) -> tuple[np.uint64, Array]:
-        """Hashes are uniform, so their leading bits say nearly where each one is."""
+    def buckets(self) -> tuple[np.uint64, Array]:
+        """Hashes are uniform, so `hash >> shift` names a short run of them: (shift, the runs' bounds)."""
         bits = len(self).bit_length() + 1
         shift = np.uint64(64 - bits)
         sizes = np.bincount((self.hashes >> shift).astype(np.int64) + 1, minlength=(1 << bits) + 1)

@@ -4,6 +4,7 @@ Text is normalised (NFKC) and case-folded. A word is a run of letters and digits
 marks. In scripts written without spaces, such as Chinese, each character is a word, as is each symbol.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -11,23 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from minrisk.compute.jit import Array, inline, kernel
+from minrisk.compute.jit import Array, kernel
 
 if TYPE_CHECKING:
     import polars as pl
 
 # The kinds of character. A word's shape is the union of its characters' kinds, and of where capitals fall.
-SPACE, LOWER, CAPITAL, DIGIT, SINGLE, PUNCTUATION, MARK, INVISIBLE, INNER_CAPITAL = (
-    0,
-    1,
-    2,
-    4,
-    8,
-    16,
-    32,
-    64,
-    128,
-)
+SPACE = 0
+LOWER, CAPITAL, INNER_CAPITAL, DIGIT, SINGLE, PUNCTUATION, MARK, INVISIBLE = (1 << i for i in range(8))
 _IN_A_RUN = LOWER | CAPITAL | DIGIT
 _PATTERNS = (  # a later match overrides an earlier one
     (LOWER, r"[\p{L}_]"),
@@ -39,7 +31,6 @@ _PATTERNS = (  # a later match overrides an earlier one
     (INVISIBLE, r"[\p{Default_Ignorable_Code_Point}--\u200b]"),
 )
 _LONGEST_FOLDING = 3
-_BLOCK_BYTES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -89,19 +80,30 @@ def tokenise(texts: "pl.Series", punctuation: bool = False) -> Tokens:
     bounds, starts = np.zeros(len(ends) + 1, np.int64), np.empty(len(raw) + 1, np.int64)
     shapes, folded = np.empty(len(raw), np.uint8), np.empty(_LONGEST_FOLDING * len(raw), np.uint32)
     _split(raw, ends, kinds, foldings, bounds, starts, shapes, folded)
-    n_words = bounds[-1]
-    hashes = np.empty(n_words, np.uint64)
-    _hash_words(folded, starts, hashes)
-    return Tokens(
-        bounds, hashes, shapes[:n_words], Spellings(folded[: starts[n_words]], starts[: n_words + 1])
-    )
+    starts = starts[: bounds[-1] + 1]
+    hashes = hash_runs(folded, starts[:-1], starts[1:])
+    return Tokens(bounds, hashes, shapes[: len(hashes)], Spellings(folded[: starts[-1]], starts))
 
 
-def text_blocks(texts: "pl.Series") -> list[slice]:
-    """Slices of about 2 MB of text, which bound the memory that long documents need."""
-    sizes = texts.str.len_bytes().fill_null(0).to_numpy()
-    block = (np.cumsum(sizes, dtype=np.int64) - sizes) // _BLOCK_BYTES
-    cuts = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(texts)]
+def hash_runs(values: Array, starts: Array, ends: Array) -> Array:
+    """A 64-bit hash of each run of integers `values[start:end]`. Saved models depend on these bits."""
+    hashes = np.empty(len(starts), np.uint64)
+    _hash_runs(values, starts, ends, hashes)
+    return hashes
+
+
+def tokenised_blocks(
+    texts: "pl.Series", size: int = 1 << 21, punctuation: bool = False
+) -> Iterator[tuple[slice, Tokens]]:
+    """(rows, their tokens), about `size` bytes at a time: this bounds the memory that long documents need."""
+    for rows in sized_blocks(texts.str.len_bytes().fill_null(0).to_numpy(), size):
+        yield rows, tokenise(texts[rows], punctuation)
+
+
+def sized_blocks(sizes: Array, size: int) -> list[slice]:
+    """Slices of rows whose `sizes` add up to about `size`. There is always at least one."""
+    block = (np.cumsum(sizes, dtype=np.int64) - sizes) // size
+    cuts = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(sizes)]
     return [slice(start, end) for start, end in pairwise(cuts)]
 
 
@@ -160,17 +162,11 @@ def _split(
     starts[n_words] = n_folded
 
 
-@inline
-def extended_hash(state: np.uint64, value: np.uint64) -> np.uint64:
-    """The hash of a sequence, from the hash of all but its last value. Saved models depend on these bits."""
-    mixed = (np.uint64(state) ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
-    return mixed ^ (mixed >> np.uint64(29))
-
-
 @kernel
-def _hash_words(characters: Array, starts: Array, hashes: Array) -> None:
-    for word in range(len(hashes)):
+def _hash_runs(values: Array, starts: Array, ends: Array, hashes: Array) -> None:
+    for run in range(len(hashes)):
         state = np.uint64(0x243F6A8885A308D3)
-        for i in range(starts[word], starts[word + 1]):
-            state = extended_hash(state, characters[i])
-        hashes[word] = state
+        for i in range(starts[run], ends[run]):
+            state = (state ^ np.uint64(values[i])) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(29)
+        hashes[run] = state

@@ -11,9 +11,9 @@ from minrisk.compute.jit import Array
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.vocabulary import WordCounts, word_bags
 from minrisk.tables.table import Table
-from minrisk.tables.tokens import Tokens, text_blocks, tokenise
+from minrisk.tables.tokens import Tokens, tokenised_blocks
 from minrisk.terms.multinomial import BagTerm
-from minrisk.terms.term import Parameter, Part
+from minrisk.terms.term import Parameter, Part, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,12 +33,10 @@ class WordsTerm(BagTerm):
             bags.add_products(self.log_probabilities, weights[0], scores[rows])
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
-        scores = np.zeros((table.n_rows, n_classes))
-        self.add_scores(table, weights, scores)
-        yield self.columns[0], scores
+        yield whole_contribution(self, table, weights, n_classes)
 
     def words(self, table: Table, weights: Array) -> Iterator[tuple[str, list[tuple[list[str], Array]]]]:
-        documents = []
+        documents: list[tuple[list[str], Array]] = []
         for _, tokens in self._tokens(table):
             bags = word_bags(tokens, self.statistic.vocabulary)
             documents += by_word(tokens, self.shares(bags.items, weights[0] * bags.amounts))
@@ -51,8 +49,14 @@ class WordsTerm(BagTerm):
             yield Parameter(self.columns[0], "probability", words[i], np.exp(self.log_probabilities[i]))
 
     def _tokens(self, table: Table) -> Iterator[tuple[slice, Tokens]]:
-        texts = table.texts(self.columns[0])
-        return ((rows, tokenise(texts[rows])) for rows in text_blocks(texts))
+        return tokenised_blocks(table.texts(self.columns[0]))
+
+
+def whole_contribution(term: Term, table: Table, weights: Array, n_classes: int) -> tuple[str, Array]:
+    """A term's only column, and all that the term adds to the scores."""
+    scores = np.zeros((table.n_rows, n_classes))
+    term.add_scores(table, weights, scores)
+    return term.columns[0], scores
 
 
 def by_word(tokens: Tokens, shares: Array) -> Iterator[tuple[list[str], Array]]:
