@@ -44,6 +44,15 @@ class Scatter:
         arrays = np.broadcast_arrays(self.count, self.mean, self.products)
         return Moments(*(np.diagonal(array, axis1=1, axis2=2) for array in arrays))
 
+    def standardised(self, columns: Array, origin: Array, unit: Array) -> "Scatter":
+        """The scatter of (x - origin) / unit, for the columns at these positions."""
+        count, mean, products = (
+            array[:, columns if array.shape[1] > 1 else [0]][:, :, columns if array.shape[2] > 1 else [0]]
+            for array in (self.count, self.mean, self.products)
+        )
+        mean = np.where(count > 0, mean - origin[:, None], 0) / unit[:, None]
+        return Scatter(count, mean, products / unit[:, None] / unit)
+
     def among_classes(self, positions: Array, n_classes: int) -> "Scatter":
         """The same scatter in a longer or reordered list of classes."""
         return Scatter(
