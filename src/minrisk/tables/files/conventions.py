@@ -1,20 +1,21 @@
 """A file's decimal mark and order of day and month, from the cells that can be read only one way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 import polars as pl
 
-from minrisk.tables.files.numbers import marks_shown
+from minrisk.tables.files.numbers import is_ambiguous, marks_shown
 from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.source import Block
 from minrisk.tables.files.times import orders_shown
 
-_NUMBER_WITH_COMMA = r"^[^\d,]{0,5}[\d.\s]*\d[,，]\d[\d.,]*[^\d,]{0,5}$"
+# A comma between digits, or points that can only separate thousands.
+_NOT_PLAIN = r"^[^\d,]{0,5}[\d.\s]*\d(?:[,，]\d|\.\d{3}\.\d{3})[\d.,]*(?:[eE][-+]?\d+)?[^\d,]{0,5}$"
 _NUMBER_WITH_MARK = r"\d[.,，．]\d"
 _OPEN_DATE = r"^\s*[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2}"
-_CELLS_PER_BLOCK = 1000
+_FIRST_ROWS = 1000
 
 
 class Conventions:
@@ -30,21 +31,19 @@ class Conventions:
         self._in_doubt: bool | None = True if delimiter == ";" else None
 
     def notice(self, block: Block) -> None:
-        """Look in the first block for commas in numbers, which put a plain 1.234 in doubt too."""
+        """Look in the first rows for commas in numbers, which put a plain 1.234 in doubt too."""
         if self._in_doubt is None:
-            commas = pl.col(pl.String).head(_CELLS_PER_BLOCK).str.contains(",", literal=True).any()
-            self._in_doubt = any(
-                block.cells[found.name].head(_CELLS_PER_BLOCK).str.contains(_NUMBER_WITH_COMMA).any()
-                for found in block.cells.select(commas)
-                if found.item()
-            )
+            found = block.cells.head(_FIRST_ROWS).select(pl.col(pl.String).str.contains(_NOT_PLAIN).any())
+            self._in_doubt = any(column.item() for column in found)
 
     def decimal(self, name: str, words: pl.Series | None = None) -> str | None:
         """The decimal mark of a column, of which `words` are cells that are not plain numbers."""
         if self.options.decimal:
             return self.options.decimal
-        if not self._in_doubt and (words is None or not words.str.contains(_NUMBER_WITH_COMMA).any()):
+        if not self._in_doubt and (words is None or not words.str.contains(_NOT_PLAIN).any()):
             return "."
+        if not self._in_doubt and name in self._columns_with_points:
+            return "."  # as the rows before were read
         if own := self._marks.get(name):
             return max(own, key=own.__getitem__)
         # Where commas separate cells or numbers have a type, one column's decimal comma says little of another.
@@ -56,6 +55,16 @@ class Conventions:
         """Whether 1.234 has its plain meaning in a column."""
         mark = self.decimal(name)
         return mark == "." or (mark is None and self._delimiter != ";" and "," not in self._file_marks)
+
+    def doubtful(self, cleaned: pl.Series, plain: pl.Series) -> pl.Series | None:
+        """Among a column's cells, of which some are `plain` numbers, those that have two readings."""
+        name = cleaned.name
+        mark = self.decimal(name, cleaned.filter(~plain))
+        if mark is None:
+            return is_ambiguous(cleaned) & ~(plain & self.points_are_decimal(name))
+        if mark == "," and self._delimiter is None and not self.options.decimal:
+            return is_ambiguous(cleaned) & plain  # perhaps a true number among typed ones
+        return None
 
     def date_order(self, name: str) -> str | None:
         """'dmy', 'mdy' or 'ymd' for a column's dates that do not start with a whole year."""
@@ -72,6 +81,13 @@ class Conventions:
         return marks
 
     @cached_property
+    def _columns_with_points(self) -> dict[str, bool]:
+        found: dict[str, bool] = {}
+        for words in self._matching(r"^\s*[-+]?\d+\.\d+\s*$", found):
+            found[words.name] = True
+        return found
+
+    @cached_property
     def _file_marks(self) -> set[str]:
         return set().union(*self._marks.values())
 
@@ -82,7 +98,7 @@ class Conventions:
             orders[words.name] |= orders_shown(words)
         return orders
 
-    def _matching(self, pattern: str, settled: dict) -> Iterator[pl.Series]:
+    def _matching(self, pattern: str, settled: Mapping[str, object]) -> Iterator[pl.Series]:
         """Block by block, the distinct cells that match in each column that is still unsettled."""
         for block in self._blocks():
             for cells in block.cells:

@@ -19,8 +19,6 @@ from minrisk.tables.files.source import MAX_CELL_BYTES, Block, numbered, too_lon
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?\s*')
 _LONE_NUMBER = re.compile(r"[-+]?\d+(,\d+)?\s*")
-# A wide file gets longer chunks, so that the work per column is spread over enough rows.
-_CHUNK_BYTES_PER_COLUMN, _LONGEST_CHUNK = 8 << 10, 32 << 20
 _MOST_SAMPLE_CHARACTERS = 2 << 20
 
 
@@ -89,9 +87,8 @@ class DelimitedFile:
             raise too_long(f"{self._origin} {first + used}") from None
 
     def _grids(self) -> Iterator[Block]:
-        size = max(text.CHUNK_BYTES, min(self._width * _CHUNK_BYTES_PER_COLUMN, _LONGEST_CHUNK))
         line, rest = self._header.data_line, b""
-        for chunk in _after_lines(self._file.chunks(size), line - 1):
+        for chunk in _after_lines(self._file.chunks(text.chunk_size(self._width)), line - 1):
             data = rest + chunk
             grid, rest, line = self._regular(data, line) or self._irregular(data, line)
             yield grid
@@ -161,7 +158,7 @@ class DelimitedFile:
 
     def _ragged_error(self, row: Row) -> InputError:
         return InputError(
-            f"{self._origin} {row.line} has {len(row.cells)} cells where the header has {self._header.width}: "
+            f"{self._origin} {row.line} has {len(row.cells)} cell(s) where the header has {self._header.width}: "
             f"{self._delimiter.join(row.cells)[:60]!r}. Mend the row (a cell that holds {self._delimiter!r} "
             "needs quotes), or pass --allow-ragged to fill short rows and cut long ones. "
             "--delimiter, --header-row and --footer-rows say where the table is."

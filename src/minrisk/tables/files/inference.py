@@ -13,6 +13,7 @@ from minrisk.tables.files.source import Block
 
 _MOST_LEVELS = 12
 _MOST_SPELLINGS = 10_000
+# Leading zeros, or more digits than an integer holds.
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{19,})\s*$"
 _QUANTITY = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,\s]{1,8})$"
 
@@ -65,28 +66,24 @@ class _Tally:
             values = parsing.read_numbers(cleaned, conventions)
             self._add_numbers(cleaned, values)
             cleaned = cleaned.filter(values.is_null())
-            dates = cleaned.filter(times.could_be_time(cleaned))
+            rows = times.could_be_time(cleaned).arg_true()
+            is_time = pl.repeat(False, len(cleaned), eager=True)
             for order in ("dmy", "mdy", "ymd"):
-                if len(dates):
-                    found = times.parse_times(dates, order).is_not_null()
-                    self.n_times += int(found.sum())
-                    cleaned = cleaned.filter(~cleaned.is_in(dates.filter(found).implode()))
-                    dates = dates.filter(~found)
+                if len(rows):
+                    found = times.parse_times(cleaned.gather(rows), order).is_not_null()
+                    is_time.scatter(rows.filter(found), True)
+                    rows = rows.filter(~found)
+            self.n_times += int(is_time.sum())
+            cleaned = cleaned.filter(~is_time)
         self.add_words(cleaned)
 
     def _add_numbers(self, cells: pl.Series, values: pl.Series) -> None:
         self.n_numbers += values.count()
-        if self.whole:
-            self.whole = (values.cast(pl.Int64, strict=False).cast(pl.Float64)).equals(values)
-            if cells.dtype == pl.String or cells.dtype.is_integer():
-                self.coded = self.coded or self._has_codes(cells, values)
+        if cells.dtype == pl.String:
+            self.coded = self.coded or bool(cells.str.contains(_CODE).any())
+        self.whole = self.whole and values.cast(pl.Int64, strict=False).cast(pl.Float64).equals(values)
         if self.whole and len(self.levels) <= _MOST_LEVELS:
             self.levels.update(values.drop_nulls().unique().head(_MOST_LEVELS + 1))
-
-    @staticmethod
-    def _has_codes(cells: pl.Series, values: pl.Series) -> bool:
-        """Leading zeros, or too many digits for an integer, among whole numbers."""
-        return bool((values == values.floor()).all() and cells.cast(pl.String).str.contains(_CODE).any())
 
     def reading(self, name: str, is_string: bool, conventions: Conventions) -> Reading:
         distinct = pl.Series(list(self.words), dtype=pl.String)

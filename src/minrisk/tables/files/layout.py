@@ -70,6 +70,8 @@ def distinct_names(names: Iterable[str], place: str, options: ReadOptions) -> li
     tidy = [re.sub(r"\s*\n\s*", " ", name.strip()) for name in names]
     taken, seen = set(tidy), Counter[str]()
     for position, name in enumerate(tidy):
+        if name == "*" or name[:1] + name[-1:] == "^$":
+            raise InputError(f"{place}: Polars would read the name {name!r} as a pattern. Rename the column.")
         seen[name] += 1
         if seen[name] > 1 and not options.rename_duplicates:
             raise InputError(

@@ -4,8 +4,10 @@ from collections import Counter
 
 import polars as pl
 
-_CURRENCY = r"(?:US|HK|NT|R|A|C)?\p{Sc}|\b(?:USD|EUR|GBP|CHF|CNY|RMB|JPY)\b|元"
+_CURRENCY = r"(?:US|HK|NT|R|A|C)?\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|JPY|元"
 _LONGEST = 64
+_SIGNS = rf"(?:{_CURRENCY}|[-+−－＋.,%％()（）\s])*"
+_SHAPE = rf"^{_SIGNS}[0-9０-９](?:[0-9０-９\s.,'’．，]|[eE][-+]?)*{_SIGNS}$"
 
 
 def _pattern(mark: str, separator: str) -> str:
@@ -21,7 +23,7 @@ _EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}%?$"
 
 def could_be_number(words: pl.Series) -> pl.Series:
     """A cheap test that spares text the full parse."""
-    return (words.str.len_bytes() <= _LONGEST) & words.str.contains(r"^[^\d]{0,6}\d")
+    return (words.str.len_bytes() <= _LONGEST) & words.str.contains(_SHAPE)
 
 
 def parse_numbers(words: pl.Series, mark: str | None) -> pl.Series:

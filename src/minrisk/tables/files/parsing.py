@@ -27,7 +27,7 @@ def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conv
     if numeric:
         conventions.notice(block)
     plain = plain_numbers(block.cells, numeric, conventions)
-    strings = columns(block.cells, [name for name in texts if readings[name].type == "string"])
+    strings = block.cells.select([name for name in texts if readings[name].type == "string"])
     cleaned = {column.name: column for column in strings.select(words.cleaned(pl.all(), conventions.options))}
     values = []
     for name, reading in readings.items():
@@ -45,11 +45,6 @@ def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conv
     return pl.DataFrame(values, height=block.cells.height)
 
 
-def columns(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Columns by their exact names: `select` would read a name such as * or ^a$ as a pattern."""
-    return pl.DataFrame([frame.get_column(name) for name in names])
-
-
 def clean(cells: pl.Series, conventions: Conventions) -> pl.Series:
     """A column of any type as strings without surrounding spaces, null where missing."""
     frame = words.as_text(cells).to_frame()
@@ -60,7 +55,7 @@ def plain_numbers(cells: pl.DataFrame, names: list[str], conventions: Convention
     """Those of the named string columns in which every cell is empty or a finite number as a program writes it."""
     if conventions.options.missing:  # which may be numbers, such as -999
         return {}
-    texts = columns(cells, [name for name in names if conventions.points_are_decimal(name)])
+    texts = cells.select([name for name in names if conventions.points_are_decimal(name)])
     floats = texts.select(pl.all().cast(pl.Float64, strict=False))
     return {
         column.name: column
@@ -112,19 +107,15 @@ def _numbers(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Ser
 
 
 def _written_numbers(block: Block, cleaned: pl.Series, conventions: Conventions) -> pl.Series:
-    name, values = cleaned.name, read_numbers(cleaned, conventions)
-    dressed = cleaned.cast(pl.Float64, strict=False).is_null() & cleaned.is_not_null()
+    values, plain = read_numbers(cleaned, conventions), cleaned.cast(pl.Float64, strict=False).is_not_null()
     if values.null_count() > cleaned.null_count():
         if values.null_count() == len(values):
             values = _booleans(cleaned, conventions).cast(pl.Float64)
         _refuse_strays(block, cleaned, values, "a number")
-    written = cleaned.filter(dressed)
-    if conventions.decimal(name, written) is None:
-        doubtful = numbers.is_ambiguous(cleaned)
-        doubtful = doubtful & dressed if conventions.points_are_decimal(name) else doubtful
-        if doubtful.any():
-            raise ambiguous_number(*block.quote(doubtful))
-    signed = written.filter(written.str.contains(r"[^-0-9.,% ]"))
+    if (doubtful := conventions.doubtful(cleaned, plain)) is not None and doubtful.any():
+        raise ambiguous_number(*block.quote(doubtful))
+    signed = cleaned.filter(~plain)
+    signed = signed.filter(signed.str.contains(r"[^-0-9.,% ]"))
     if len(signed) and len(signs := numbers.currencies(signed).drop_nulls().unique(maintain_order=True)) > 1:
         place, text = block.quote(numbers.currencies(cleaned) == signs[1])
         raise InputError(f"{place}: {text!r} is among amounts in {signs[0]}. Convert them to one currency.")

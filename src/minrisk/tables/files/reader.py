@@ -203,7 +203,7 @@ class _Part:
             return
         count = 0
         for block in self._source.blocks():
-            cells = parsing.columns(block.cells, self._own)
+            cells = block.cells.select(self._own) if self._own != block.cells.columns else block.cells.clone()
             cells.columns = list(self.schema)
             block, count = block._replace(cells=cells), count + 1
             refuse_long_cells(block)

@@ -4,16 +4,24 @@ import codecs
 import gzip
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from minrisk.errors import InputError
 from minrisk.tables.files.source import MAX_CELL_BYTES, reading
 
 CHUNK_BYTES = 8 << 20
+CHUNK_BYTES_PER_COLUMN = 8 << 10
 SAMPLE_BYTES = 64 << 10
 MAX_LINE_BYTES = 5 * MAX_CELL_BYTES
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+_SAMPLE_LINES = 500
+_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def chunk_size(width: int) -> int:
+    """A wide file gets longer chunks, so that the work per column is spread over enough rows."""
+    return max(CHUNK_BYTES, min(width * CHUNK_BYTES_PER_COLUMN, 4 * CHUNK_BYTES))
 
 
 class TextFile:
@@ -77,20 +85,17 @@ class TextFile:
         if self._given is not None:
             return self._given
         piece = next(piece for piece in self._pieces(CHUNK_BYTES) if not _is_plain(piece))
-        if piece.count(b"\0", 0, 200) > 1 or piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            sample = piece[:SAMPLE_BYTES]
+        if piece.startswith(_UTF_16_MARKS) or piece.count(b"\0", 0, 200) > 1:
+            sample, choices = piece[:SAMPLE_BYTES], ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
+        elif _is_utf_8(piece):
+            return "utf-8"
         else:
-            try:
-                codecs.utf_8_decode(piece, "strict", len(piece) < CHUNK_BYTES)
-                return "utf-8"
-            except UnicodeDecodeError:
-                lines = [line for line in piece.splitlines() if not line.isascii()]
-                sample = b"\n".join(
-                    lines[:-1][:500] if len(piece) == CHUNK_BYTES and lines[1:] else lines[:500]
-                )
+            lines = piece.splitlines()[: -1 if len(piece) == CHUNK_BYTES else None]
+            sample = b"\n".join(islice(filterfalse(bytes.isascii, lines), _SAMPLE_LINES)) or piece
+            choices = ["gb18030", "cp1252"]
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        best = from_bytes(sample, cp_isolation=choices, threshold=1.0).best()
         if best is None:
             raise self._undecodable(self._label, "UTF-8, UTF-16, GBK or Windows-1252")
         return best.encoding
@@ -103,6 +108,12 @@ class TextFile:
 
 def _is_plain(piece: bytes) -> bool:
     return piece.isascii() and b"\0" not in piece
+
+
+def _is_utf_8(piece: bytes) -> bool:
+    """Or mostly so: a damaged line is then reported, where another encoding would garble all the rest."""
+    text = piece.decode(errors="replace")
+    return 10 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _with_plain_line_ends(data: bytes) -> bytes:

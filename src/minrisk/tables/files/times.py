@@ -10,7 +10,7 @@ _YEAR = r"([0-9]{4}|[0-9]{2})"
 # Each rewrites the start of a cell as year-month-day, or as a/b/year where the order is open.
 _REWRITES = (
     (r"^([0-9]{4})[/.年] ?([0-9]{1,2})[/.月] ?([0-9]{1,2})[日号]?", "${1}-${2}-${3} "),
-    (r"^([0-9]{4})(?:-(0[1-9]|1[0-2])|年([0-9]{1,2})月)$", "${1}-${2}${3}-1"),
+    (r"^((?:19|20)[0-9]{2})(?:-(0[1-9]|1[0-2])|年([0-9]{1,2})月)$", "${1}-${2}${3}-1"),
     (rf"^([0-9]{{1,2}})(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/, ]*{_YEAR}\b", "${3}-${2}-${1}"),
     (rf"^{_MONTH} ([0-9]{{1,2}})(?:st|nd|rd|th)?,? {_YEAR}\b", "${3}-${1}-${2}"),
     (r"^([0-9]{1,2})\. ?([0-9]{1,2})\. ?([0-9]{4})\b", "${3}-${2}-${1}"),
@@ -24,6 +24,9 @@ _PARTS = (
     r" ?(?<half>am|pm)? ?(?:z|utc|gmt|(?<sign>[-+])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?)? ?$"
 )
 _SHAPE = r"^(?:[0-9]{1,4}[-/.年]|[0-9]{1,2}[a-zA-Z ]|[a-zA-Z]{3,9}\.? [0-9]).*[0-9]"
+_ISO_BY_LENGTH: dict[object, str] = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M"} | dict.fromkeys(
+    (19, 23, 26), "%Y-%m-%d %H:%M:%S%.f"
+)
 _LAST_YEAR_OF_THIS_CENTURY = 68  # as POSIX reads two-digit years
 
 
@@ -34,10 +37,11 @@ def could_be_time(words: pl.Series) -> pl.Series:
 
 def parse_times(words: pl.Series, order: str | None) -> pl.Series:
     """Cleaned cells as times, null where not one. An offset gives UTC. No order reads only what needs none."""
-    times = words.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
-    times = times.set(words.str.len_bytes().ne_missing(10), None)
-    if times.null_count() == words.null_count():
-        return times
+    iso = _ISO_BY_LENGTH.get(words.str.len_bytes().max())
+    if iso and words.str.contains(r"^[0-9]{4}-").all():
+        times = words.str.replace("T", " ", literal=True).str.to_datetime(iso, time_unit="us", strict=False)
+        if times.null_count() == words.null_count():
+            return times
     distinct = words.drop_nulls().unique()
     return words.replace_strict(distinct, _parse(distinct, order), default=None, return_dtype=TIME)
 
