@@ -20,7 +20,7 @@ def reason(late, home, **options):
 def test_columns_come_strongest_first_with_their_likelihood_ratios():
     assert reason("yes", "rent") == (
         "Chose decline (risk 0.182) over approve (risk 4.09): "
-        "late = yes points to bad (odds x3); home = rent points to bad (odds x1.5)."
+        "late = yes suggests bad (odds x3); home = rent suggests bad (odds x1.5)."
     )
     assert "home" not in reason("yes", "rent", n=1)
 
@@ -53,4 +53,4 @@ def test_text_names_its_words(model):
 
 def test_sparse_counts():
     model = mr.NaiveBayes().fit(sparse.csr_array([[9, 1], [1, 9]]), ["a", "b"])
-    assert "x1 = 2 points to b (odds x25)" in mr.reasons(model, sparse.csr_array([[0, 2]]))[0]
+    assert "x1 = 2 suggests b (odds x25)" in mr.reasons(model, sparse.csr_array([[0, 2]]))[0]

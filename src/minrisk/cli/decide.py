@@ -87,7 +87,7 @@ def decide(
         )
 
     classifier = read_model(model)
-    stated = None if held_out else Loss.read(loss) if loss else classifier.loss
+    stated = None if held_out else Loss.read(loss, decimal=reading.decimal) if loss else classifier.loss
     if loss and stated:
         stated.check(classifier.classes)
     elif not (stated or held_out):

@@ -85,8 +85,8 @@ def _shed(risks: Array, choice: Array, action: int, limit: int, others: list[int
 def _central_prices(risks: Array, choice: Array, limits: Mapping[int, int], most: float) -> dict[int, float]:
     """Prices up to `most` that support an optimal assignment and leave no row indifferent unless they must.
 
-    No row wants to move if price[a] - price[b] is at most the least that a row at a loses by moving to b. Each
-    column of the shortest paths through those limits is an extreme solution, and their mean is central.
+    No row wants to move if price[a] - price[b] is at most the least that a row at a loses by moving to b.
+    Each column of the shortest paths through those limits is an extreme solution, and their mean is central.
     """
     limit = np.zeros((len(risks) + 1, len(risks) + 1))  # the last node has price 0
     for action, own in enumerate(risks):

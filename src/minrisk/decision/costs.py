@@ -97,7 +97,7 @@ def parsed(text: str) -> Expression:
 def _trial_rows(
     expression: "pl.Expr", columns: tuple[str, ...], has_strings: bool
 ) -> tuple[tuple[str, ...], "pl.DataFrame"]:
-    """The fewest columns that must be strings for the expression to run, and made-up rows on which it does."""
+    """The fewest columns that must be strings for the expression to run, and trial rows on which it does."""
     import polars as pl
 
     failures, cells = [], pl.Series([2.0, 1.0, 7.0, 5e4])

@@ -53,7 +53,7 @@ class BayesRisk(Printable, float):
 
 
 class KnownDensities(Printable):
-    """A classifier from {class: SciPy distribution}, all continuous or all discrete. Priors default to equal."""
+    """A classifier from {class: SciPy distribution}, continuous or discrete. Equal priors if none."""
 
     def __init__(self, densities: Mapping[Any, Any], priors: Any = None) -> None:
         if not (
@@ -127,7 +127,7 @@ class KnownDensities(Printable):
         return result
 
     def posterior_or_prior(self, x: Array) -> Array:
-        """Posteriors on a grid: at the nearest possible value, and the prior where no class has any density."""
+        """Posteriors on a grid: at the nearest possible value, or the prior where no class has density."""
         posterior = self._posterior(self.rounded(x))
         posterior[np.isnan(posterior[:, 0])] = self.priors
         return posterior
@@ -201,7 +201,7 @@ def _is_distribution(value: Any) -> bool:
 
 
 def _is_discrete(distribution: Any) -> bool:
-    """SciPy's distributions may offer both a density and a mass; only a discrete one has mass at its median."""
+    """A distribution may offer both a density and a mass; only a discrete one has mass at its median."""
     if quantile := _quantile_function(distribution):
         return hasattr(getattr(distribution, "dist", distribution), "pmf") and bool(
             distribution.pmf(quantile(0.5)) > 0

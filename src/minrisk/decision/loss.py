@@ -55,7 +55,7 @@ class Loss(Printable):
 
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> "Loss":
-        """From a file with the header action,truth,loss, or a grid. `options` are those of the table reader."""
+        """From a file with the header action,truth,loss, or a grid. `options` are the table reader's."""
         from minrisk.decision.loss_file import read_pairs
 
         return cls.from_pairs(read_pairs(path, **options), file=str(path))
@@ -79,7 +79,7 @@ class Loss(Printable):
         row = (as_cost(cost, "The cost of reject"),) * len(self.truths)
         if self.reject is None:
             return replace(self, actions=(*self.actions, REJECT), costs=(*self.costs, row))
-        if not self.is_flat(self.reject):
+        if not self.has_flat_reject:
             raise InputError(
                 "The loss already has an action 'reject', whose cost depends on the truth. Here 'reject' "
                 "means passing a case to a person: give the other action a name such as 'decline'."
@@ -102,9 +102,11 @@ class Loss(Printable):
         """Positions of the actions, the winner of a tie first: reject, then as listed."""
         return tuple(sorted(range(len(self.actions)), key=lambda i: i != self.reject))
 
-    def is_flat(self, action: int) -> bool:
-        """Whether the action at this position costs the same whatever the truth."""
-        return all(np.array_equal(cost, self.costs[action][0]) for cost in self.costs[action])
+    @cached_property
+    def has_flat_reject(self) -> bool:
+        """Whether there is an action "reject" that costs the same whatever the truth."""
+        row = () if self.reject is None else self.costs[self.reject]
+        return bool(row) and all(np.array_equal(cost, row[0]) for cost in row)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -196,7 +198,7 @@ class Loss(Printable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Loss) or (self.actions, self.truths) != (other.actions, other.truths):
             return False
-        return all(map(np.array_equal, sum(self.costs, ()), sum(other.costs, ())))  # type: ignore[arg-type]
+        return all(map(np.array_equal, sum(self.costs, ()), sum(other.costs, ())))
 
     def __hash__(self) -> int:
         return hash((self.actions, self.truths))

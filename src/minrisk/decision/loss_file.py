@@ -34,8 +34,9 @@ def read_pairs(path: str | PathLike[str], **options: Any) -> dict[tuple[str, str
     for action, truth, text, _ in entries:
         if action is None or truth is None or text is None or folded(text) in MISSING_WORDS:
             raise InputError(
-                f"Loss file {file.label} has a gap: action {action or '(empty)'}, truth {truth or '(empty)'}, "
-                f"loss {text or '(empty)'}. Fill it in; write 0 where an action costs nothing."
+                f"Loss file {file.label} has a gap: action {action or '(empty)'}, "
+                f"truth {truth or '(empty)'}, loss {text or '(empty)'}. "
+                "Fill it in; write 0 where an action costs nothing."
             )
     costs = {cell: _cost(file, *cell) for cell in dict.fromkeys(entry[2:] for entry in entries)}
     pairs: dict[tuple[str, str], float | str] = {}
@@ -62,7 +63,7 @@ def _entries(cells: pl.DataFrame, label: str) -> list[Entry]:
         or others == [column_of.get("loss")]
     ):
         raise InputError(
-            f"Loss file {label} has the header {listed(cells.columns)}. It needs the header action,truth,loss, "
+            f"Loss file {label} has the header {listed(cells.columns)}. It needs action,truth,loss, "
             "or to be a grid whose first header cell, action or truth, says what its rows are."
         )
     grid = (
@@ -79,7 +80,7 @@ def _cost(file: TableFile, text: str, column: str) -> float | str:
 
 
 def _spelled_alike(pairs: list[tuple[str, str]]) -> Iterable[tuple[str, str]]:
-    """Good and good are one name, unless the file has a cost for every pair of the names as they are spelled."""
+    """Good and good are one name, unless the file has a cost for every pair of the names as spelled."""
     actions, truths = zip(*pairs, strict=True)
     if len(set(pairs)) == len(set(actions)) * len(set(truths)):
         return pairs

@@ -44,7 +44,10 @@ class Promise(Printable):
         return 1 - self.reject_cost
 
     def __str__(self) -> str:
-        aim = f"With {100 * self.confidence:g}% confidence, at most {100 * self.max_error:g}% of accepted cases are wrong"
+        aim = (
+            f"With {100 * self.confidence:g}% confidence, "
+            f"at most {100 * self.max_error:g}% of accepted cases are wrong"
+        )
         if not self.coverage:
             return (
                 f"These {self.n_rows:,} held-out rows support no rule for the promise: {aim}.\n"
@@ -52,7 +55,7 @@ class Promise(Printable):
             )
         return (
             f"{aim}.\nAccept the most probable class where its posterior exceeds {self.threshold:.10g}.\n"
-            f"Of {self.n_rows:,} held-out rows, that accepts {self.coverage:.1%}, with {self.error:.2%} wrong."
+            f"Of {self.n_rows:,} held-out rows, that accepts {self.coverage:.1%}, {self.error:.2%} wrongly."
         )
 
 
@@ -98,7 +101,7 @@ def promise_errors(
 
 
 def _binomial_cdf(count: int, trials: int, chance: float) -> float:
-    """P(at most `count` successes). SciPy has this, but takes longer to import than a command takes to run."""
+    """P(at most `count` successes). SciPy has this, but importing it would double a command's time."""
     below = np.arange(count)
     log_ratios = np.log((trials - below) / (below + 1) * chance / (1 - chance))
     return float(np.exp(trials * math.log1p(-chance) + np.append(0, np.cumsum(log_ratios))).sum())

@@ -101,6 +101,8 @@ def decide_with_costs(
 ) -> Decisions:
     """`decide`, given checked posteriors over the loss's truths and its `values` for these rows."""
     risks = expected_costs(posterior, costs)
+    if loss.has_flat_reject:
+        risks[loss.reject] = costs[loss.reject, 0]  # exactly, though the posteriors sum to 1 only nearly
     charges = _charges(by_position(prices, loss.actions, "prices"), loss.actions)
     charged = risks + charges[:, None] if prices else risks
     choice = least(charged, loss.tie_order, np.maximum(-costs.min(axis=(0, 1)), 0))

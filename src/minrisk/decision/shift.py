@@ -39,7 +39,7 @@ def shift_priors(
     evidence = joint.sum(axis=1, keepdims=True)
     if not evidence.all():
         raise InputError(
-            f"Row {np.argmin(evidence)} is possible only in classes whose new prior is 0. Give them a small one."
+            f"Row {np.argmin(evidence)} is possible only in classes whose prior is 0. Give them a small one."
         )
     return joint / evidence
 
@@ -71,7 +71,7 @@ def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | N
 
 
 def _most_likely_shares(likelihood: Array, shares: Array) -> Array:
-    """Expectation-maximisation, which crawls when classes overlap, sped up by squared extrapolation (SQUAREM)."""
+    """Expectation-maximisation, which crawls when classes overlap, sped up by extrapolation (SQUAREM)."""
 
     def improved(shares: Array) -> Array:
         return shares * ((1 / (likelihood @ shares)) @ likelihood) / len(likelihood)

@@ -38,7 +38,7 @@ def evaluate(
     """What the model's minimum-risk decisions cost on held-out rows. The model itself is left as it is.
 
     `loss` defaults to the model's own, then to 0-1. `cv` is a number of stratified folds, a scikit-learn
-    splitter, or (train, test) pairs. Rows of one of `groups` stay on one side of each split; with `time`, each
+    splitter, or (train, test) pairs. Each of `groups` stays on one side of a split; with `time`, each
     period is predicted from earlier ones. `priors` evaluates for a population with those class shares.
     `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then not features.
     """

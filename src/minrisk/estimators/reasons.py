@@ -18,7 +18,7 @@ def reasons(
     capacity: Any = None,
     prices: Any = None,
 ) -> list[str]:
-    """For each row, in plain words, why `model.decide` chose its action: up to `n` columns, strongest first."""
+    """For each row, in words, why `model.decide` chose its action: up to `n` columns, strongest first."""
     if not isinstance(model, BaseClassifier):
         raise InputError(f"Reasons need a minrisk classifier, not a {type(model).__name__}.")
     table = as_table(X)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.amounts import figure
 from minrisk.display import Printable
 from minrisk.errors import InputError
-from minrisk.decision.amounts import figure
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.tables.kinds import inferred_kinds
 from minrisk.tables.table import Names, Table
@@ -33,8 +33,8 @@ class BayesRiskBounds(Printable):
 def bayes_risk_bounds(evaluation: Evaluation) -> BayesRiskBounds:
     """The upper bound is the least loss reached. The lower follows from how impure the true posteriors are.
 
-    Their impurity, E[1 - sum of squared posteriors], is the limit of both the nearest neighbour's error and the
-    best Brier score. Each overstates it in a finite sample, so the smaller is used. Capacities are ignored.
+    Their impurity, E[1 - sum of squared posteriors], is the limit of both the nearest neighbour's error and
+    the best Brier score. Each overstates it in a finite sample, so the smaller is used. Caps are ignored.
     """
     costs = evaluation.loss_table.matrix
     if costs is None:
@@ -47,7 +47,7 @@ def bayes_risk_bounds(evaluation: Evaluation) -> BayesRiskBounds:
 
 
 def least_risk(costs: Array, shares: Array, impurity: float) -> float:
-    """The least Bayes risk of any posteriors with this mean and impurity: Cover and Hart's bound, for any loss.
+    """The least Bayes risk of posteriors with this mean and impurity: Cover and Hart's bound, for any loss.
 
     By duality, for every m and every w > 0 it is at least m.shares + w * impurity plus the least, over
     actions a and posteriors p, of (costs[a] - m).p - w * (1 - p.p). The best m and w are searched for.

@@ -21,7 +21,10 @@ class Calibration(NamedTuple):
 
 
 class Sensitivity(NamedTuple):
-    """The loss if one cost is really FACTORS times as much: with the decisions `kept`, and made `anew`."""
+    """The loss if one cost is really FACTORS times as much: with the decisions `kept`, and made `anew`.
+
+    `truth` is None for a cost that does not depend on it.
+    """
 
     action: Any
     truth: Any
@@ -52,7 +55,7 @@ def calibration(evaluation: Evaluation, n_bins: int = 10) -> Calibration:
 
 
 def risk_coverage(evaluation: Evaluation) -> tuple[Array, Array]:
-    """(Share of cases decided, their loss per case) as the riskiest are set aside. Reject is not an option."""
+    """(Share of cases decided, their loss per case) as the riskiest are set aside. None is rejected."""
     loss, risks = evaluation.loss_table, evaluation.decisions.risks.T.copy()
     if loss.reject is not None and len(loss.actions) > 1:
         risks[loss.reject] = np.inf
@@ -66,20 +69,23 @@ def risk_coverage(evaluation: Evaluation) -> tuple[Array, Array]:
 
 
 def cost_sensitivity(evaluation: Evaluation, n_costs: int = 3) -> list[Sensitivity]:
-    """For the costs that add most to the loss, one at a time."""
-    paid = np.abs(evaluation.by_action_and_truth(evaluation.weights * evaluation.losses))
-    largest = np.lexsort((-np.abs(evaluation.costs).mean(axis=2).ravel(), -paid.ravel()))
-    cells = [np.unravel_index(cell, paid.shape) for cell in largest]
-    return [_sensitivity(evaluation, *cell) for cell in cells[:n_costs] if evaluation.costs[cell].any()]
+    """For the costs that add most to the loss, one at a time. The fee for reject is one cost."""
+    loss, paid = evaluation.loss_table, evaluation.by_action_and_truth(evaluation.weights * evaluation.losses)
+    cells: dict[tuple[int, Any], tuple[float, float]] = {}
+    for action, truth in np.argwhere(evaluation.costs.any(axis=2)).tolist():
+        cell = action, None if action == loss.reject and loss.has_flat_reject else truth
+        cells[cell] = abs(paid[cell].sum()), np.abs(evaluation.costs[cell]).mean()
+    largest = sorted(cells, key=cells.__getitem__, reverse=True)
+    return [_sensitivity(evaluation, *cell) for cell in largest[:n_costs]]
 
 
-def _sensitivity(evaluation: Evaluation, action: Any, truth: Any) -> Sensitivity:
+def _sensitivity(evaluation: Evaluation, action: int, truth: int | None) -> Sensitivity:
     kept, anew = [], []
     for factor in FACTORS:
         costs = evaluation.costs.copy()
-        costs[action, truth] *= factor
+        costs[action, slice(None) if truth is None else truth] *= factor
         kept.append(evaluation.mean(incurred(costs, evaluation.decisions.choice, evaluation.truth)))
         choice = evaluation.decided(evaluation.posterior, costs).choice
         anew.append(evaluation.mean(incurred(costs, choice, evaluation.truth)))
-    names = evaluation.loss_table.actions[action], evaluation.classes[truth]
-    return Sensitivity(*names, np.array(kept), np.array(anew))
+    name = None if truth is None else evaluation.classes[truth]
+    return Sensitivity(evaluation.loss_table.actions[action], name, np.array(kept), np.array(anew))

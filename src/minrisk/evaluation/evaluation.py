@@ -27,7 +27,7 @@ class Evaluation(Printable):
 
     Row i of `posterior`, `truth`, `weights` and `clusters` belongs to row `rows[i]` of `table`. `truth` holds
     positions in `classes`. Rows of one cluster may depend on each other. `costs` are the loss's `values`.
-    `columns` are those that the model could read. `last_model`, if it can give reasons, predicted `last_fold`.
+    `columns` are those that the model read. `last_model`, if it can give reasons, predicted `last_fold`.
     """
 
     loss_table: Loss

@@ -19,7 +19,7 @@ class Splits(NamedTuple):
 def make_splits(
     truth: Array, cv: int, groups: Array | None, time: Array | None, random_state: int | None
 ) -> Splits:
-    """Stratified folds. A group is never on both sides of one, and with `time` the past predicts the future."""
+    """Stratified folds. A group is never on both sides of one; with `time` the past predicts the future."""
     n_folds = whole("The number of folds", cv, 2, 10**6)
     if time is not None:
         folds = _forward(time, n_folds)
@@ -44,7 +44,7 @@ def make_splits(
 
 
 def _dealt(truth: Array, units: Array, n_folds: int, rng: np.random.Generator) -> Array:
-    """Deal the units like cards, in order of their rarest class and then their size, so that folds are alike."""
+    """Deal the units like cards, by their rarest class and then their size, so that folds are alike."""
     sizes = np.bincount(units)
     rarity = np.argsort(np.argsort(np.bincount(truth), kind="stable"))
     rarest = np.full(len(sizes), len(rarity))

@@ -8,8 +8,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
-from minrisk.decision.rule import TIE, Decisions
 from minrisk.decision.amounts import figure
+from minrisk.decision.rule import TIE, Decisions
 from minrisk.models.classifier import Classifier
 from minrisk.models.explanation import explain
 from minrisk.probability.checks import whole
@@ -94,7 +94,7 @@ def _contest(decisions: Decisions, row: int, rival: int) -> str:
 def _evidence(
     classifier: Classifier, table: Table, contributions: Array, directions: Array, n_reasons: int
 ) -> Iterator[list[str]]:
-    """Per row, phrases such as "late_payments = 3 points to bad (odds x4.2)"."""
+    """Per row, phrases such as "late_payments = 3 suggests bad (odds x4.2)"."""
     strengths = np.einsum("njk,nk->nj", contributions, directions)
     strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :n_reasons]
     documents = list(classifier.words(table))
@@ -115,7 +115,7 @@ def _evidence(
     for row, columns in enumerate(strongest):
         favoured = classifier.classes[directions[row].argmax()]
         yield [
-            f"{subject(classifier.schema.names[j], row)} points to {favoured} ({_odds(strengths[row, j])})"
+            f"{subject(classifier.schema.names[j], row)} suggests {favoured} ({_odds(strengths[row, j])})"
             for j in columns
             if strengths[row, j] > _WORTH_SAYING
         ]
@@ -130,7 +130,7 @@ def _oddities(classifier: Classifier, table: Table) -> list[list[str]]:
         absent = (
             table.column(name).is_null().to_numpy() if is_label else np.isnan(table.numbers((name,))[:, 0])
         )
-        for row in np.flatnonzero(absent):
+        for row in np.flatnonzero(absent).tolist():
             missing[row].append(name)
     for name, mask in classifier.unseen(table):
         values = table.column(name)

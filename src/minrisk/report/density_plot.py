@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from minrisk.compute.jit import Array
@@ -29,43 +30,45 @@ def plot_densities(model: Any, loss: Loss | None = None, X: Any = None, ax: Axes
     )
     is_known = isinstance(model, KnownDensities)
     axes, joint, posterior, names = _of_known(model) if is_known else _of_fitted(model, X)
-    choice = decide(posterior, loss, loss.truths).choice.reshape(joint.shape[:-1])
     ax = axes_or_new(ax)
-    # An action that is a class has that class's colour.
+    curves = [_density(ax, axes, joint[..., k], colour(k), str(name)) for k, name in enumerate(loss.truths)]
+    span = axes[1][[0, -1]] if len(axes) == 2 else (0, 1.3 * joint.max())
+    choice = decide(posterior, loss, loss.truths).choice.reshape(joint.shape[:-1])
+    regions = _regions(ax, choice, loss, (axes[0][0], axes[0][-1], span[0], span[1]))
+    ax.set(xlabel=names[0], ylabel=names[1] if len(axes) == 2 else "Prior × density")
+    legend(ax, [*curves, *regions], ncols=2, fontsize="small")
+    return finished(ax)
+
+
+def _density(ax: Axes, axes: list[Array], density: Array, shade: str, label: str) -> Line2D:
+    """A curve or contours, and its entry for the legend."""
+    if len(axes) == 1:
+        return ax.plot(axes[0], density, color=shade, label=label)[0]
+    if density.any():
+        ax.contour(*axes, density.T, density.max() * np.array([0.1, 0.4, 0.8]), colors=shade)
+    return Line2D([], [], color=shade, label=label)
+
+
+def _regions(ax: Axes, choice: Array, loss: Loss, extent: tuple[float, float, float, float]) -> list[Patch]:
+    """Shade the grid by action, in its class's colour if it is one. Returns the entries for the legend."""
     palette = list(dict.fromkeys([*loss.truths, *loss.actions]))
     shades = [colour(palette.index(action)) for action in loss.actions]
-    handles = []
-    for k, name in enumerate(loss.truths):
-        if len(axes) == 1:
-            handles += ax.plot(axes[0], joint[:, k], color=colour(k), label=str(name))
-        elif joint[..., k].any():
-            ax.contour(
-                *axes, joint[..., k].T, joint[..., k].max() * np.array([0.1, 0.4, 0.8]), colors=colour(k)
-            )
-            handles += ax.plot([], [], color=colour(k), label=str(name))
-    span = axes[1][[0, -1]] if len(axes) == 2 else (0, 1.25 * joint.max())
-    regions = {"cmap": ListedColormap(shades), "vmin": -0.5, "vmax": len(shades) - 0.5, "alpha": _SHADE}
-    extent = (axes[0][0], axes[0][-1], span[0], span[1])
     ax.imshow(
         np.atleast_2d(choice.T),
+        ListedColormap(shades),
+        vmin=-0.5,
+        vmax=len(shades) - 0.5,
+        alpha=_SHADE,
         extent=extent,
         origin="lower",
         aspect="auto",
         interpolation="nearest",
-        **regions,
-    )  # type: ignore[arg-type]
-    handles += [
+    )
+    ax.set(xlim=extent[:2], ylim=extent[2:])
+    return [
         Patch(color=shades[i], alpha=2 * _SHADE, label=f"action: {loss.actions[i]}")
         for i in np.unique(choice)
-    ]  # type: ignore[misc]
-    ax.set(
-        xlabel=names[0],
-        ylabel=names[1] if len(axes) == 2 else "Prior × density",
-        xlim=extent[:2],
-        ylim=extent[2:],
-    )
-    legend(ax, handles, ncols=2, fontsize="small")
-    return finished(ax)
+    ]
 
 
 def _of_known(model: KnownDensities) -> tuple[list[Array], Array, Array, list[str]]:
@@ -90,7 +93,7 @@ def _of_fitted(model: Any, X: Any) -> tuple[list[Array], Array, Array, list[str]
     steps = np.array([axis[1] - axis[0] for axis in axes])
     edges = [np.append(axis - step / 2, axis[-1] + step / 2) for axis, step in zip(axes, steps, strict=True)]
     widths = values.std(axis=0) * len(values) ** (-1 / (len(axes) + 4))  # Scott's rule
-    density = gaussian_filter(np.histogramdd(values, edges, density=True)[0], widths / steps)
+    density = gaussian_filter(np.histogramdd(values, edges, density=True)[0], widths / steps, mode="constant")
     columns = dict(zip(table.names, points.T, strict=True))
     is_frame = hasattr(X, "iloc") or hasattr(X, "with_columns")
     posterior = model.predict_proba(type(X)(columns) if is_frame else points)

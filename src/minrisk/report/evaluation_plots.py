@@ -1,4 +1,4 @@
-"""Plots of an evaluation. Each draws on the Matplotlib axes that it is given, or on new ones, and returns them."""
+"""Plots of an evaluation. Each draws on the given Matplotlib axes, or on new ones, and returns them."""
 
 from collections.abc import Sequence
 
@@ -52,7 +52,7 @@ def plot_confusion(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
 
 
 def plot_calibration(evaluation: Evaluation, ax: Axes | None = None) -> Axes:
-    """How often something was true against the probability that the model gave it, with 95% Wilson intervals."""
+    """How often something was true against the probability stated for it, with 95% Wilson intervals."""
     ax, (event, stated, observed, n_rows) = axes_or_new(ax), calibration(evaluation)
     pull = 1.96**2 / n_rows
     centre, half = (
@@ -85,7 +85,7 @@ def plot_cost_sensitivity(evaluation: Evaluation, ax: Axes | None = None) -> Axe
     """The loss if one cost is misjudged: solid with today's decisions, dashed had the true cost been used."""
     ax, handles = axes_or_new(ax), []
     for position, (action, truth, kept, anew) in enumerate(cost_sensitivity(evaluation)):
-        label = f"{_short(action)} when the truth is {_short(truth)}"
+        label = _short(action) + ("" if truth is None else f" when the truth is {_short(truth)}")
         handles += ax.plot(np.log2(FACTORS), kept, color=colour(position), label=label)
         ax.plot(np.log2(FACTORS), anew, color=colour(position), linestyle="--")
     handles += ax.plot([], [], color=GREY, linestyle="--", label="had the true cost been used")

@@ -43,7 +43,9 @@ def write_report(evaluation: Evaluation, path: str | PathLike[str], title: str =
         e=evaluation,
         paid=paid,
         most_paid=paid.max(),
-        bounds=None if evaluation.loss_table.matrix is None else bayes_risk_bounds(evaluation),
+        bounds=None
+        if evaluation.capacity or evaluation.loss_table.matrix is None
+        else bayes_risk_bounds(evaluation),
         examples=_examples(evaluation),
         picture=picture,
         plots=plots,

@@ -55,7 +55,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
 def legend(ax: Axes, handles: Sequence[Any] | None = None, **options: Any) -> None:
     """A legend of the labelled artists. Pass `handles` to keep a label that starts with an underscore."""
     shown = ax.get_legend_handles_labels()[0] if handles is None else handles
-    ax.legend(shown, [handle.get_label() for handle in shown], **{"frameon": False, **options})
+    ax.legend(shown, [str(handle.get_label()) for handle in shown], **{"frameon": False, **options})
 
 
 def finished(ax: Axes) -> Axes:
