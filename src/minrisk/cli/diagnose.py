@@ -70,7 +70,7 @@ def _loss(
     from minrisk.decision.loss import Loss
 
     if miss is None and false_alarm is None:
-        return Loss.read(file, options=reading) if file else None
+        return Loss.read(file, **asdict(reading)) if file else None
     if file or miss is None or false_alarm is None:
         raise InputError("Give either --loss, or both --miss-cost and --false-alarm-cost.")
     return Loss.by_action(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from minrisk.probability.families.base import Estimate
+    from minrisk.tables.files.reader import TableFile
 
 MOST_GROUPS = 1000
 MOST_PLOTTED_GROUPS = 12
@@ -56,6 +57,8 @@ def estimate(
     if success is not None:
         table = table.with_columns(_is_success(table[name], success) for name in names)
     family = family or _suggested_family(table[names], prior, sd)
+    if family == "bernoulli" and isinstance(table[0, names[0]], str):
+        raise InputError(f"Say which value of {names[0]!r} counts as a success, with --success VALUE.")
     fit = partial(estimation.estimate, family=family, prior=prior, sd=sd)
     groups = [_Group.of(value, title, rows, fit) for value, title, rows in _split(table, names, by)]
     if all(group.bayes is None for group in groups):
@@ -78,7 +81,7 @@ def estimate(
 
 @dataclass(frozen=True)
 class _Group:
-    """Some rows and their Bayes estimate, or the reason that they have none: one small group stops no other."""
+    """Some rows and their Bayes estimate, or the reason for none: one small group stops no other."""
 
     value: Any
     title: str
@@ -128,9 +131,20 @@ def _read(
         raise InputError(
             f"Name the column to estimate with --column, apart from --by: {listed(file.names, 40)}."
         )
-    numeric = success is None and (len(names) > 1 or family not in (None, "categorical", "bernoulli"))
-    types: Any = dict.fromkeys(names if numeric else [], "number")
-    return complete_rows(file.having(types=types, only=[*names, by] if by else names).read()), names, by
+    if success is not None or family == "categorical":
+        table = _labels(file, names)
+    else:
+        numeric = len(names) > 1 or family not in (None, "bernoulli")
+        table = file.having(types=dict.fromkeys(names if numeric else [], "number"), only=names).read()
+    return complete_rows(table.hstack(_labels(file, [by])) if by else table), names, by
+
+
+def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":
+    """Columns that only tell rows apart, so that a word among numbers, as in 1, 2, many, is no mistake."""
+    try:
+        return file.having(only=names).read()
+    except InputError:
+        return file.having(types=dict.fromkeys(names, "string"), only=names).read()
 
 
 def _is_success(values: "pl.Series", success: str) -> "pl.Series":

@@ -128,7 +128,8 @@ def _of_columns(
 
 
 def _row_function(arguments: tuple[Any, ...], statistic: Callable[..., Any]) -> RowFunction:
-    tables = [part if hasattr(part, "head") else np.atleast_1d(part) for part in arguments]
+    is_table = [hasattr(part, "iloc") or hasattr(part, "get_column") for part in arguments]
+    tables = [part if kept else np.atleast_1d(part) for part, kept in zip(arguments, is_table, strict=True)]
     _require_two(len(tables[0]))
 
     def of_rows(rows: Array) -> Array:
@@ -148,7 +149,7 @@ def _require_two(n_rows: int) -> None:
 
 def _defined(estimate: Any, replicates: Array) -> Array:
     """The replicates that are finite: a correlation, say, is not on a resample of one repeated row."""
-    keep = np.isfinite(replicates).reshape(len(replicates), -1).all(axis=1)
+    keep: Any = np.isfinite(replicates).reshape(len(replicates), -1).all(axis=1)
     if not np.isfinite(estimate).all() or keep.sum() < 2:
         raise InputError(
             "The statistic is not finite on this data or its resamples. Look for missing values."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.errors import InputError, note
+from minrisk.errors import InputError, listed, note
 
 
 def finite(name: str, value: Any) -> float:
@@ -51,6 +51,8 @@ def numbers(data: Any, name: str = "The data") -> Array:
     try:
         if getattr(getattr(data, "dtype", None), "kind", "") == "c":
             raise ValueError("Complex data not supported")
+        if isinstance(data, np.ma.MaskedArray):
+            data = data.astype(float).filled(np.nan)
         pandas_like = hasattr(data, "iloc")  # its nullable types refuse a plain conversion
         values = data.to_numpy(float, na_value=np.nan) if pandas_like else np.asarray(data, dtype=float)
     except (TypeError, ValueError) as error:
@@ -71,7 +73,7 @@ def column_names(data: Any, values: Array) -> list[Any]:
 
 def complete(missing: Array) -> Array:
     """Which rows to keep, given which rows (or cells) are missing. Says once how many are left out."""
-    keep = ~(missing.any(axis=1) if missing.ndim == 2 else missing)
+    keep: Any = ~(missing.any(axis=1) if missing.ndim == 2 else missing)
     if not keep.any() or missing.size == 0:
         cause = "Every row has a missing value" if missing.size else "The data is empty"
         raise InputError(f"{cause}. Give at least one complete row.")
@@ -82,4 +84,6 @@ def complete(missing: Array) -> Array:
 
 def complete_rows(table: Any) -> Any:
     """The rows of a Polars table that have every value."""
+    if empty := [repr(column.name) for column in table if 0 < len(column) == column.null_count()]:
+        raise InputError(f"Every cell of column {listed(empty)} is missing. Fill it in, or name another.")
     return table.filter(complete(np.column_stack([column.is_null() for column in table])))

@@ -28,7 +28,8 @@ class Moment:
     def __init__(self, values: Array, name: str) -> None:
         self.name = name
         self.mean = values[0] + (values - values[0]).mean()
-        self.deviations = values - self.mean
+        self.unit = np.ptp(values) or 1.0  # keeps the squares in range
+        self.deviations = (values - self.mean) / self.unit
 
     def estimate(self) -> Any:
         return self._from_sums(0.0, self.deviations @ self.deviations, len(self.deviations))
@@ -44,9 +45,9 @@ class Moment:
 
     def _from_sums(self, total: Any, squares: Any, count: int) -> Any:
         if self.name == "mean":
-            return self.mean + total / count
+            return self.mean + self.unit * total / count
         variance = np.maximum(squares / count - (total / count) ** 2, 0)
-        return variance if self.name == "variance" else np.sqrt(variance)
+        return variance * self.unit**2 if self.name == "variance" else np.sqrt(variance) * self.unit
 
 
 class Quantile:

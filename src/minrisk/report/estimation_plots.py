@@ -38,7 +38,11 @@ def plot_belief(diagnosis: "Diagnosis", ax: Axes | None = None) -> Axes:
                 f"{100 * belief:.4g}%", (step, belief), (-4, 7), textcoords="offset points", ha="right"
             )
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(xlim=(-0.15 * len(beliefs), None), ylim=(-0.03, 1.08), title="Belief after each test")
+    ax.set(
+        xlim=(-0.15 * len(beliefs), 1.05 * len(beliefs) - 1),
+        ylim=(-0.03, 1.08),
+        title="Belief after each test",
+    )
     ax.set(xlabel="test and result", ylabel="probability of the condition")
     return finished(ax)
 
@@ -53,7 +57,7 @@ def plot_posterior(
     names = [next(iter(posteriors)) if parameter is None else parameter]
     if categories := (parameter is None and estimate.family == "categorical"):
         names = sorted(posteriors, key=estimate.parameters.__getitem__, reverse=True)[:_MOST_LINES]
-    handles = []
+    handles: list[Any] = []
     for i, name in enumerate(names):
         prior, posterior = priors.get(name), posteriors[name]
         if not hasattr(posterior, "pdf"):
@@ -64,7 +68,7 @@ def plot_posterior(
         handles += ax.plot(
             grid, posterior.pdf(grid), color=colour(i), label=str(name) if categories else "posterior"
         )
-        inside = np.linspace(*posterior.ppf(tails(level)), 200)
+        inside = _between(posterior.ppf(tails(level)))
         band = ax.fill_between(inside, posterior.pdf(inside), color=colour(i), alpha=0.2, lw=0)
         line = ax.plot(grid, prior.pdf(grid), "--", color=GREY, label="prior") if prior is not None else []
         if i == len(names) - 1:
@@ -94,7 +98,7 @@ def plot_curve(model: Any, x: Any, y: Any, level: float = 0.95, ax: Axes | None 
     """A fitted `BayesianCurve` with its predictive band, over the points (x, y)."""
     ax, curve = axes_or_new(ax), _curve_of(model)
     x, y = numbers(x, "x").ravel(), numbers(y, "y").ravel()
-    grid = np.linspace(x.min(), x.max(), 300)
+    grid = _between(x)
     predictive, step = curve.predictive(grid), 1 + len(x) // _MOST_POINTS
     label = f"{100 * level:g}% band for a new point"
     ax.fill_between(grid, *predictive.interval(level), color=colour(0), alpha=0.2, lw=0, label=label)
@@ -133,5 +137,12 @@ def _curve_of(model: Any) -> "Curve":
 def _grid(posterior: Any, prior: Any) -> Any:
     """Points that cover the posterior finely, and the bulk of the prior."""
     ends = posterior.ppf([0.001, 0.999])
-    wide = np.append(ends, prior.ppf([0.01, 0.99]) if prior is not None else [])
-    return np.union1d(np.linspace(*ends, 300), np.linspace(wide.min(), wide.max(), 300))
+    if prior is None:
+        return _between(ends)
+    reach = 2 * np.ptp(prior.ppf([0.25, 0.75]))  # a heavy tail would reach much further
+    bulk = np.clip(prior.ppf([0.002, 0.998]), prior.median() - reach, prior.median() + reach)
+    return np.union1d(_between(ends), _between(np.append(ends, bulk)))
+
+
+def _between(values: Any) -> Any:
+    return np.linspace(values.min(), values.max(), 300)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -106,15 +107,7 @@ class Curve(Printable):
     @property
     def coefficients(self) -> Array:
         """The mean curve in rising powers of x, constant first."""
-        size = max(self._mixture) + 1
-        legendre = np.zeros(size)
-        for degree, share in self._mixture.items():
-            fit = self.fits[degree]
-            legendre[: degree + 1] += share * (
-                fit.weights if self._raw_prior else np.append(fit.intercept, fit.weights)
-            )
-        with np.errstate(over="ignore", invalid="ignore"):
-            return self.points.basis.to_powers()[:size, :size] @ legendre
+        return self._raw(self._mixture)
 
     def predictive(self, x: Array) -> Predictive:
         """The distribution of a new y at each x."""
@@ -124,16 +117,28 @@ class Curve(Printable):
         return Predictive(fits, shares, basis.at(x)[:, 0 if self._raw_prior else 1 :])
 
     def __str__(self) -> str:
-        title = f"Degree {self.best_degree}"
-        tables = [text_table(["power of x", "coefficient"], enumerate(self.coefficients), digits=12)]
+        best = self.best_degree
+        summary = f"Degree {best}{' is the most probable' * (len(self.fits) > 1)}."
+        curves = {f"degree {best}": self._raw({best: 1.0})}
+        if len(self._mixture) > 1:
+            summary += " Predictions average over the degrees."
+            curves["average"] = self.coefficients
+        parts = [f"{summary}\nNoise sd {self.noise_sd:.4g}, log evidence {self.log_evidence:.6g}."]
         if len(self.fits) > 1:
-            title += " is the most probable" + (
-                "; the curve averages over degrees" * (len(self._mixture) > 1)
-            )
-            rows = [(k, self.log_evidences[k], f"{p:6.1%}") for k, p in self.degree_probabilities.items()]
-            tables.insert(0, text_table(["degree", "log evidence", "probability"], rows, digits=6))
-        summary = f"{title}. Noise sd {self.noise_sd:.4g}, log evidence {self.log_evidence:.6g}."
-        return "\n\n".join([summary, *tables])
+            rows = [(k, self.log_evidences[k], round(p, 3)) for k, p in self.degree_probabilities.items()]
+            parts.append(text_table(["degree", "log evidence", "probability"], rows, digits=6))
+        powers = zip_longest(range(max(self._mixture) + 1), *curves.values())
+        return "\n\n".join([*parts, text_table(["power of x", *curves], powers, digits=12)])
+
+    def _raw(self, mixture: dict[int, float]) -> Array:
+        size = max(mixture) + 1
+        legendre = np.zeros(size)
+        for degree, share in mixture.items():
+            fit = self.fits[degree]
+            constant = [] if self._raw_prior else [fit.intercept]
+            legendre[: degree + 1] += share * np.append(constant, fit.weights)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.points.basis.to_powers()[:size, :size] @ legendre
 
     @cached_property
     def _mixture(self) -> dict[int, float]:

@@ -58,6 +58,9 @@ class Inference:
             )
             self.mean = np.zeros(len(root))
         self.unit = float(np.hypot.reduce(root[:, -1]) or abs(statistics.mean[-1]) or 1)
+        for precision in filter(None, (settings.prior_precision, settings.noise_precision)):
+            if abs(log(precision) + 2 * log(self.unit)) > 500:
+                raise InputError(f"A precision of {precision:g} is far out of scale with y. Leave it out.")
         root[:, -1] /= self.unit
         self.root, self.prior = root, prior
         self.spreads = np.hypot.reduce(root[:, :-1]) / sqrt(self.count)

@@ -36,9 +36,9 @@ class LinearFit:
 
     def scale(self, features: Array) -> Array:
         """One value per row."""
-        unit = self.floor or 1.0  # keeps the squares in range
-        doubt = np.linalg.norm(self._centred(features) @ (self.root / unit), axis=1) * unit
-        return np.hypot(self.floor, doubt)
+        doubts = self._centred(features) @ self.root
+        unit = np.abs(doubts).max(axis=1, initial=np.finfo(float).tiny)  # keeps the squares in range
+        return np.hypot(self.floor, np.linalg.norm(doubts / unit[:, None], axis=1) * unit)
 
     def _centred(self, features: Array) -> Array:
         return features[:, : len(self.centre)] - self.centre

@@ -71,4 +71,4 @@ class TriangularRidge:
         stacks = np.array([np.vstack([np.sqrt(each) * self.prior_root, self.root]) for each in penalties])
         # Householder QR keeps the digits of small rows only if the large ones come first.
         order = np.argsort(-np.abs(stacks[:, :, :-1]).max(axis=2), axis=1)
-        return np.linalg.qr(np.take_along_axis(stacks, order[:, :, None], axis=1), mode="r")
+        return np.array([upper_root(stack[rows]) for stack, rows in zip(stacks, order, strict=True)])

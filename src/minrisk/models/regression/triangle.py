@@ -39,7 +39,8 @@ class Triangle:
         parts = blocks(len(target), max(_BLOCK_ROWS, 4 * features(slice(1)).shape[1]))
         if len(parts) > 1 and (quick := _by_products(block, parts)) is not None:
             return quick
-        return reduce(cls.merged, in_threads(lambda rows: _by_qr(*block(rows)), parts))
+        with np.errstate(invalid="ignore"):  # a value that is not finite shows in the result
+            return reduce(cls.merged, in_threads(lambda rows: _by_qr(*block(rows)), parts))
 
     def merged(self, other: "Triangle") -> "Triangle":
         """The statistics of both sets of rows."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import stats
@@ -39,7 +39,7 @@ class Categorical(Estimate):
     """`parameters` maps each category to its probability. The default prior counts each seen one once."""
 
     family = "categorical"
-    prior_kind: Any = Dirichlet
+    prior_kind: ClassVar[Any] = Dirichlet
 
     @classmethod
     def summarise(cls, data: Any) -> Tally:

@@ -55,9 +55,8 @@ class Sample:
         widths = np.geomspace(np.sqrt(copies @ nearest / len(part)) / 4, 8, _WIDTHS_TRIED)
         scores = np.array(list(map(held_out, widths)))
         inside = np.flatnonzero(scores > scores.max() - 12)
-        widths = np.geomspace(
-            *widths[np.clip([inside[0] - 1, inside[-1] + 1], 0, len(widths) - 1)], len(widths)
-        )
+        low, high = widths.take([inside[0] - 1, inside[-1] + 1], mode="clip")
+        widths = np.geomspace(low, high, _WIDTHS_TRIED)
         return widths * span * (len(part) / len(self.values)) ** 0.2, np.array(list(map(held_out, widths)))
 
 
@@ -138,7 +137,7 @@ class _Bumps(stats.rv_continuous):
     def _cdf(self, x: Array) -> Array:
         return self._mixed(lambda z, _: special.ndtr(z), x)
 
-    def _stats(self) -> tuple[float, float, None, None]:
+    def _stats(self) -> tuple[Any, Any, None, None]:
         mean = self.shares @ self.centres
         return mean, self.shares @ (self.centres - mean) ** 2 + np.mean(self.widths**2), None, None
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
-from math import inf
 from typing import Any, Self
 
 import numpy as np
@@ -62,7 +61,11 @@ class MultivariateGaussian(Estimate):
         if values.ndim != 2:
             raise InputError("A multivariate Gaussian takes a table of rows and columns, not a single list.")
         values = values[complete(np.isnan(values))]
-        return NamedScatter(column_names(data, values), Scatter.of(values, Labels.one_class(len(values))))
+        with np.errstate(over="ignore", invalid="ignore"):
+            scatter = Scatter.of(values, Labels.one_class(len(values)))
+        if not np.isfinite(scatter.products).all():
+            raise InputError("The covariance of this data is too large for floats. Give it in other units.")
+        return NamedScatter(column_names(data, values), scatter)
 
     def update(self, more: Any) -> Self:
         """A new estimate. A table's columns are matched by name."""
@@ -119,9 +122,9 @@ class MultivariateGaussian(Estimate):
 
     @property
     def predictive(self) -> Elliptical:
-        dof, mean, shape = (
-            self._after.predictive() if self.method == "bayes" else (inf, *self.parameters.values())
-        )
+        if self.method != "bayes":
+            return Elliptical(self.names, self.parameters["mean"], self.parameters["covariance"])
+        dof, mean, shape = self._after.predictive()
         return Elliptical(self.names, mean, shape, float(dof))
 
     @property
