@@ -7,6 +7,7 @@ value * gain over the row's entries, so every score divides exactly among featur
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +22,14 @@ _FEW_ROWS = 5
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Classes x entries: about how many rows would have had each feature, were the classes of one size.
+    """Classes x entries: about how many rows had each feature, and the classes' shares of all features.
 
     For a phrase, `shorter` is the evidence of the same phrases without their first word.
     """
 
     features: Features
     counts: Array
+    shares: Array
     shorter: "Evidence | None" = None
 
     @classmethod
@@ -35,17 +37,19 @@ class Evidence:
         cls, features: Features, statistic: FeatureCounts, held_out: Labels | None, shorter: "Evidence | None"
     ) -> "Evidence":
         """Look the features up. Given labels, each row's own amounts are first taken away."""
-        counts, sizes = statistic.looked_up(features.hashes), statistic.class_amounts
-        per_class = statistic.occurrences / len(sizes)
-        if held_out is None:
-            counts *= _quotient(per_class, sizes)[:, None]
-            return cls(features, counts, shorter)
-        entries = held_out[features.rows]
-        own, amounts = (entries.codes, np.arange(len(entries))), entries.weights * features.amounts
-        others = _without(counts[own], amounts), _without(sizes[entries.codes], features.row_totals(amounts))
-        counts *= _quotient(per_class, sizes)[:, None]
-        counts[own] = per_class * _quotient(*others)
-        return cls(features, counts, shorter)
+        amounts, sizes = statistic.looked_up(features.hashes), statistic.class_amounts[:, None]
+        occurrences: Any = statistic.occurrences
+        if held_out is not None:
+            entries = held_out[features.rows]
+            own, own_amounts = (entries.codes, np.arange(len(entries))), entries.weights * features.amounts
+            amounts[own] = _without(amounts[own], own_amounts)
+            sizes = np.repeat(sizes, len(entries), axis=1)
+            sizes[own] = _without(sizes[own], features.row_totals(own_amounts))
+            occurrences = occurrences - features.row_totals(entries.weights)
+        size = sizes.sum(axis=0)
+        size[size == 0] = np.inf
+        amounts *= occurrences / size
+        return cls(features, amounts, sizes / size, shorter)
 
     @cached_property
     def totals(self) -> Array:
@@ -54,8 +58,9 @@ class Evidence:
 
     @cached_property
     def ratios(self) -> Array:
-        """P(feature | class) / P(feature), smoothed by one row: 1 for a feature never seen."""
-        return (len(self.counts) * self.counts + 1) / (self.totals + 1)
+        """The count over the count expected by chance, both smoothed: 1 for a feature never seen."""
+        smoothing = 1 / len(self.counts)
+        return (self.counts + smoothing) / (self.totals * self.shares + smoothing)
 
     @cached_property
     def logs(self) -> Array:
@@ -75,8 +80,10 @@ class Evidence:
 
     @cached_property
     def backed_off(self) -> Array:
-        """P(class | phrase), smoothed toward what is expected."""
-        return (self.counts + _FEW_ROWS * self.expected) / (self.totals + _FEW_ROWS)
+        """P(class | phrase) for classes of one size, smoothed toward what is expected."""
+        exposure = self.shares * (self.totals / np.maximum((self.expected * self.shares).sum(axis=0), 1e-300))
+        rates = (self.counts + _FEW_ROWS * self.expected) / (exposure + _FEW_ROWS)
+        return rates / rates.sum(axis=0)
 
 
 def _total(evidence: Evidence) -> Pooled:
@@ -90,10 +97,11 @@ def _scaled(evidence: Evidence) -> Pooled:
 
 
 def _telling(evidence: Evidence) -> Pooled:
-    """As `_scaled`, with each feature stretched by how unevenly it falls among the classes (Cramér's V)."""
+    """As `_scaled`, with each feature stretched by how unevenly it falls among the classes."""
     features, n_classes = evidence.features, len(evidence.counts)
-    chi_square = np.einsum("ke,ke->e", evidence.ratios - 1, evidence.ratios - 1) / n_classes
-    squares = chi_square / max(1, n_classes - 1) * features.first_amounts**2
+    gaps = evidence.ratios - 1
+    unevenness = np.einsum("ke,ke->e", gaps, gaps) / max(1, n_classes * (n_classes - 1))
+    squares = unevenness * features.first_amounts**2
     one_entry = 1 / np.diff(features.bounds)[features.rows]
     return evidence.logs, np.sqrt(squares / (one_entry + features.row_totals(squares)))
 
@@ -143,10 +151,6 @@ POOLINGS: dict[str, Callable[[Evidence], Pooled]] = {
 def _without(whole: Array, part: Array) -> Array:
     """whole - part, where a remainder that is only rounding error is 0."""
     return np.where(whole - part > 1e-12 * whole, whole - part, 0)
-
-
-def _quotient(top: Array | float, bottom: Array) -> Array:
-    return top / np.where(bottom > 0, bottom, np.inf)
 
 
 @kernel
