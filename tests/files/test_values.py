@@ -88,7 +88,7 @@ def test_a_stray_cell_is_named(column, cells):
 
 
 def test_remedies_for_a_stray_word(column):
-    assert column(["25", "31", "abc", "-999"], missing=("abc", "-999")) == [25, 31, None, None]
+    assert column(["25", "31", "abc", "-999.0"], missing=("abc", "-999")) == [25, 31, None, None]
     assert column(["25", "31", "abc"], kind="string") == ["25", "31", "abc"]
     with pytest.raises(InputError, match="'a' is not a number"):
         column(["a", "b"], kind="number")
@@ -122,7 +122,19 @@ def test_booleans(column):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2024-01-31", "2024/1/31", "2024年1月31日", "31/01/2024", "1/31/2024", "1/31/24", "31.01.2024", "31-01-2024", "31 Jan 2024", "31-Jan-24", "January 31, 2024"],
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "2024年1月31日",
+        "31/01/2024",
+        "1/31/2024",
+        "1/31/24",
+        "31.01.2024",
+        "31-01-2024",
+        "31 Jan 2024",
+        "31-Jan-24",
+        "January 31, 2024",
+    ],
 )
 def test_dates(column, cell):
     assert column([cell, "NA"]) == [datetime(2024, 1, 31), None]

@@ -46,7 +46,7 @@ class Conventions:
             return "."  # as the rows before were read
         if own := self._marks.get(name):
             return max(own, key=own.__getitem__)
-        # Where commas separate cells or numbers have a type, one column's decimal comma says little of another.
+        # In a comma-separated or typed file, one column's decimal comma says little of the others.
         if self._file_marks == {","} and self._delimiter not in (",", None):
             return ","
         return "." if self._file_marks == {"."} else None

@@ -158,7 +158,7 @@ class DelimitedFile:
 
     def _ragged_error(self, row: Row) -> InputError:
         return InputError(
-            f"{self._origin} {row.line} has {len(row.cells)} cell(s) where the header has {self._header.width}: "
+            f"{self._origin} {row.line} has {len(row.cells)} cell(s), the header {self._header.width}: "
             f"{self._delimiter.join(row.cells)[:60]!r}. Mend the row (a cell that holds {self._delimiter!r} "
             "needs quotes), or pass --allow-ragged to fill short rows and cut long ones. "
             "--delimiter, --header-row and --footer-rows say where the table is."

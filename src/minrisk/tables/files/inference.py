@@ -49,8 +49,6 @@ class _Tally:
         elif plain is not None:
             self._add_numbers(cells, plain)
         elif cells.dtype.is_numeric():
-            if conventions.options.missing:
-                cells = cells.filter(parsing.clean(cells, conventions).is_not_null())
             self._add_numbers(cells, cells.cast(pl.Float64).fill_nan(None))
         else:
             self._add_mixed(parsing.clean(cells, conventions).drop_nulls(), conventions)
@@ -116,7 +114,7 @@ class _Tally:
 
 
 def _are_values(n_words: int, n_distinct: int, n_others: int) -> bool:
-    """Words are the column's values if they are most of it, or too varied to be slips, as in ticket numbers."""
+    """Words are values if they are most of a column, or too varied to be slips, as in ticket numbers."""
     share = n_words / (n_words + n_others)
     varied = n_distinct >= max(3, n_words / 2)
     return share > 0.5 or (share >= 0.25 and varied) or (share >= 0.05 and n_distinct > 20)
@@ -126,6 +124,4 @@ def _remark_on_units(name: str, distinct: pl.Series) -> None:
     if len(distinct) > _MOST_LEVELS:
         units = distinct.str.extract(_QUANTITY).unique()
         if len(units) == 1 and units[0]:
-            note(
-                f"Column {name!r} is read as words. To read it as numbers, remove {units[0]!r} from its cells."
-            )
+            note(f"Column {name!r} is read as words. For numbers, remove {units[0]!r} from its cells.")

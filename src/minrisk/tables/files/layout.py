@@ -93,8 +93,8 @@ def under_header(grid: Block, header: Header, options: ReadOptions) -> Block:
         if position not in header.names and not options.allow_ragged and not _is_blank(column).all():
             row = (~_is_blank(column)).arg_true()[0]
             raise InputError(
-                f"{grid.origin} {grid.lines[row]}: cell {position + 1} holds {str(column[row])[:60]!r} but has "
-                "no header. Name its column, or pass --allow-ragged to leave such cells out."
+                f"{grid.origin} {grid.lines[row]}: cell {position + 1} holds {str(column[row])[:60]!r} "
+                "but has no header. Name its column, or pass --allow-ragged to leave such cells out."
             )
     named = [columns[position].alias(name) for position, name in header.names.items()]
     block = grid._replace(cells=pl.DataFrame(named))
@@ -130,7 +130,7 @@ def _is_blank(column: pl.Series) -> pl.Series:
 
 
 def _count_titles(rows: list[Row]) -> int:
-    """How many rows stand above the header: sparse ones, and details above a row that clearly heads numbers."""
+    """The rows above the header: sparse ones, and details above a row that clearly heads numbers."""
     width = usual_width(rows)
     filled = [row.filled for row in rows]
     full = max(len(cells) for row, cells in zip(rows, filled, strict=True) if len(row.cells) == width)
@@ -169,7 +169,7 @@ def _refuse_numbers_as_names(row: Row, origin: str) -> None:
             return
     raise InputError(
         f"{origin} {row.line} holds numbers such as {names[0]}, not column names. Add a header, or pass "
-        f"--header-row 0 to name the columns column_1, column_2, ... (--header-row {row.line} if these are names)."
+        f"--header-row 0 to number the columns (--header-row {row.line} if these are their names)."
     )
 
 

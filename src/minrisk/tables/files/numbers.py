@@ -40,7 +40,7 @@ def is_ambiguous(words: pl.Series) -> pl.Series:
 
 
 def marks_shown(words: pl.Series) -> Counter[str]:
-    """How many cells can be read with only one decimal mark, by mark. Nothing for a column of mostly words."""
+    """How many cells can be read with only one decimal mark, by mark. Nothing if most are words."""
     bare = _bare(words)
     point, comma = (bare.str.contains(_PATTERNS[mark]) for mark in ".,")
     if 2 * (point | comma).sum() < len(words):

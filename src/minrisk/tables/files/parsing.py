@@ -1,5 +1,6 @@
 """Turning a block's cells into values of known types. A cell that does not fit is an error that names it."""
 
+import math
 import shlex
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -40,9 +41,13 @@ def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conv
         elif reading.type == "boolean":
             values.append(_booleans(cells, conventions))
         else:
-            column = plain[name] if name in plain else _numbers(block, cells, conventions)
+            column = (
+                _without_codes(plain[name], conventions)
+                if name in plain
+                else _numbers(block, cells, conventions)
+            )
             values.append(_integers(cells, column) if reading.type == "integer" else column)
-    return pl.DataFrame(values, height=block.cells.height)
+    return pl.DataFrame(values) if values else pl.DataFrame(height=block.cells.height)
 
 
 def clean(cells: pl.Series, conventions: Conventions) -> pl.Series:
@@ -52,15 +57,13 @@ def clean(cells: pl.Series, conventions: Conventions) -> pl.Series:
 
 
 def plain_numbers(cells: pl.DataFrame, names: list[str], conventions: Conventions) -> dict[str, pl.Series]:
-    """Those of the named string columns in which every cell is empty or a finite number as a program writes it."""
-    if conventions.options.missing:  # which may be numbers, such as -999
-        return {}
+    """Those string columns whose every cell is empty or a finite number as a program writes it."""
     texts = cells.select([name for name in names if conventions.points_are_decimal(name)])
     floats = texts.select(pl.all().cast(pl.Float64, strict=False))
     return {
         column.name: column
         for column, text in zip(floats, texts, strict=True)
-        if column.null_count() == text.null_count() and abs(column.sum()) < float("inf")
+        if column.null_count() == text.null_count() and math.isfinite(column.sum())
     }
 
 
@@ -91,18 +94,23 @@ def ambiguous_number(place: str, text: str) -> InputError:
     )
 
 
+def _without_codes(values: pl.Series, conventions: Conventions) -> pl.Series:
+    """A number that means missing, such as -999, matches by value."""
+    if not conventions.options.missing:
+        return values
+    codes = pl.Series(conventions.options.missing).cast(pl.Float64, strict=False).drop_nulls()
+    return values.set(values.is_in(codes.to_list()).fill_null(False), None)
+
+
 def _numbers(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Series:
-    if (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and not conventions.options.missing:
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         values = cells.cast(pl.Float64).fill_nan(None)
     else:
-        cleaned = clean(cells, conventions)
-        values = cleaned.cast(pl.Float64, strict=False) if cells.dtype.is_numeric() else None
-        values = _written_numbers(block, cleaned, conventions) if values is None else values
+        values = _written_numbers(block, clean(cells, conventions), conventions)
+    values = _without_codes(values, conventions)
     if values.is_infinite().any():
         place, text = block.quote(values.is_infinite())
-        raise InputError(
-            f"{place}: {text!r} is infinite. Correct it, or pass --missing={shlex.quote(text)} to read it as missing."
-        )
+        raise InputError(f"{place}: {text!r} is infinite. Correct it, or pass --missing={shlex.quote(text)}.")
     return values
 
 
@@ -151,7 +159,7 @@ def _times(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Serie
         if (doubtful := values.ne_missing(month_first)).any():
             place, text = block.quote(doubtful)
             raise InputError(
-                f"{place}: the dates, such as {text!r}, do not settle whether the day or the month comes first. "
+                f"{place}: dates such as {text!r} do not settle whether the day or the month is first. "
                 "Pass --date-order dmy or --date-order mdy."
             )
     _refuse_strays(block, cleaned, values, "a date")
@@ -168,7 +176,8 @@ def _refuse_strays(block: Block, cleaned: pl.Series, values: pl.Series, expected
             f"{place}: {text!r} does not use the decimal mark of the other numbers. "
             "Correct it, or set the mark with --decimal point or --decimal comma."
         )
+    override = shlex.quote(f"{cleaned.name}=categorical")
     raise InputError(
         f"{place}: {text!r} is not {expected}. Correct it, or pass --missing={shlex.quote(text)} if it means "
-        f"no value. If the column holds categories, fit with --columns {shlex.quote(cleaned.name + '=categorical')}."
+        f"no value. If the column holds categories, fit with --columns {override}."
     )

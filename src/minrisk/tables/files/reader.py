@@ -90,7 +90,7 @@ class TableFile:
         return next(iter(self._find_all([name])))
 
     def batches(self) -> Iterator[Batch]:
-        """The rows in order. Every batch has the same types, and a table without rows gives one empty batch."""
+        """The rows in order, with the same types throughout. No rows give one empty batch."""
         readings = self._readings
         for block, conventions in self._blocks():
             values = parsing.parse_block(block, readings, conventions)

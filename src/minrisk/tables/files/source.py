@@ -73,12 +73,19 @@ def too_long(place: str) -> InputError:
 @contextmanager
 def reading(label: str, *damage: type[Exception]) -> Iterator[None]:
     """Turn what the system and the parsers raise for an unreadable file into one clear error."""
+    broken: tuple[type[BaseException], ...] = (
+        EOFError,
+        zlib.error,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        *damage,
+    )
     try:
         yield
     except MinriskError:
         raise
     except OSError as error:
         raise FileError(f"Cannot read {label}: {error.strerror or error}. Check the file.") from error
-    except (EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException, *damage) as error:
+    except broken as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{label} is damaged or cut short ({cause}). Save or export it again.") from error

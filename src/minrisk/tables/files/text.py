@@ -4,7 +4,6 @@ import codecs
 import gzip
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import filterfalse, islice
 from pathlib import Path
 
 from minrisk.errors import InputError
@@ -91,7 +90,7 @@ class TextFile:
             return "utf-8"
         else:
             lines = piece.splitlines()[: -1 if len(piece) == CHUNK_BYTES else None]
-            sample = b"\n".join(islice(filterfalse(bytes.isascii, lines), _SAMPLE_LINES)) or piece
+            sample = b"\n".join([line for line in lines if not line.isascii()][:_SAMPLE_LINES]) or piece
             choices = ["gb18030", "cp1252"]
         from charset_normalizer import from_bytes
 

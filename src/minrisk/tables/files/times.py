@@ -36,7 +36,7 @@ def could_be_time(words: pl.Series) -> pl.Series:
 
 
 def parse_times(words: pl.Series, order: str | None) -> pl.Series:
-    """Cleaned cells as times, null where not one. An offset gives UTC. No order reads only what needs none."""
+    """Cleaned cells as times, null where not one. An offset gives UTC. 1/2/24 needs an order."""
     iso = _ISO_BY_LENGTH.get(words.str.len_bytes().max())
     if iso and words.str.contains(r"^[0-9]{4}-").all():
         times = words.str.replace("T", " ", literal=True).str.to_datetime(iso, time_unit="us", strict=False)

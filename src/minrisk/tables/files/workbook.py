@@ -1,5 +1,6 @@
 """One sheet of a spreadsheet."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from minrisk.tables.files import layout
 from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.source import BLOCK_CELLS, Block, numbered, reading
 from minrisk.tables.values import matcher
+
+# It warns of every empty column, which Python would print for want of a handler.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 class Sheet:
@@ -73,7 +77,7 @@ class Sheet:
         ).to_polars()
 
     def _typed(self, texts: pl.DataFrame, skip: int) -> pl.DataFrame:
-        """The rows below the header. The typed reading loses words such as None, and the text loses digits."""
+        """The data rows. The typed reading loses words such as None, and the text one loses digits."""
         texts = texts[skip:]
         if texts.is_empty():
             return texts
