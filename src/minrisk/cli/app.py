@@ -10,6 +10,9 @@ from minrisk.cli.curve import curve
 from minrisk.cli.decide import decide
 from minrisk.cli.diagnose import diagnose
 from minrisk.cli.estimate import estimate
+from minrisk.cli.fit import fit
+from minrisk.cli.show import show
+from minrisk.cli.update import update
 from minrisk.errors import MinriskError, MinriskNote
 
 app = typer.Typer(
@@ -20,6 +23,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(decide)
+app.command()(fit)
+app.command()(update)
+app.command()(show)
 app.command()(diagnose)
 app.command()(estimate)
 app.command()(curve)

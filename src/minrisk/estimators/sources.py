@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.errors import InputError, listed
-from minrisk.models.examples import Batches, Examples, Source
+from minrisk.errors import InputError
+from minrisk.models.examples import Batches, Examples, Source, taken_out
 from minrisk.tables.inputs import as_column
 
 _ROWS_OF_A_BATCH = 1 << 17
@@ -26,18 +26,6 @@ def source_of(X: Any, y: Any, sample_weight: Any) -> Source:
     if isinstance(X, pl.LazyFrame):
         return Batches(lambda: _streamed(X, y, sample_weight))
     return Batches.of(Examples.of(*taken_out(X, y, sample_weight)))
-
-
-def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-    """The table without the columns that `y` and `sample_weight` name, and those columns."""
-    named = [name for name in (y, sample_weight) if isinstance(name, str)]
-    if not named:
-        return X, y, sample_weight
-    columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
-    if absent := [name for name in named if name not in columns]:
-        raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
-    rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
-    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))  # type: ignore[return-value]
 
 
 def _streamed(X: pl.LazyFrame, y: Any, sample_weight: Any) -> Iterator[Examples]:

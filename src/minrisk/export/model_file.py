@@ -3,6 +3,8 @@
 import json
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from hashlib import sha256
 from math import prod
 from os import PathLike
@@ -39,6 +41,24 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
     header = f"minrisk model, format {FORMAT}, {len(content)} bytes in {len(packed)}, sha256 {sha256(packed).hexdigest()}\n"
     with replacing(path) as temporary:
         Path(temporary).write_bytes(header.encode() + packed)
+
+
+@contextmanager
+def held(path: str | PathLike[str]) -> Iterator[None]:
+    """Wait until no other process is changing this model file, and keep them waiting. A crash frees the lock."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        # A folder that does not exist is not made here: reading or writing the model will report it.
+        acquired = lock.acquire() if target.parent.is_dir() else nullcontext()
+    except OSError as error:
+        raise FileError(
+            f"Cannot write beside {path}: {error.strerror}. Choose a folder that is writable."
+        ) from None
+    with acquired:
+        yield
 
 
 def read_model(path: str | PathLike[str]) -> Classifier:

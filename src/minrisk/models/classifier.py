@@ -11,8 +11,8 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import in_threads
 from minrisk.decision.loss import Loss
+from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError
-from minrisk.models.class_priors import checked_priors
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
 from minrisk.models.weights import Weights
@@ -51,7 +51,7 @@ class Classifier:
         """The stated class priors, or else the weighted frequencies."""
         if self.recipe.priors is None:
             return self.totals / self.totals.sum()
-        return checked_priors(self.recipe.priors, self.classes)
+        return class_shares(self.recipe.priors, self.classes)
 
     @cached_property
     def baseline(self) -> Array:
@@ -68,7 +68,7 @@ class Classifier:
 
     def with_priors(self, priors: Any) -> "Classifier":
         """The same likelihoods under other class priors."""
-        shares = dict(zip(self.classes, checked_priors(priors, self.classes).tolist(), strict=True))
+        shares = dict(zip(self.classes, class_shares(priors, self.classes).tolist(), strict=True))
         return replace(self, recipe=replace(self.recipe, priors=shares))
 
     def posterior(self, table: Table, n_jobs: int | None = None, as_logs: bool = False) -> Array:

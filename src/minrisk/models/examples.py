@@ -61,7 +61,7 @@ class Examples:
         """Some rows, without those that do not count."""
         table, codes = self.table.rows(which), self.codes[which]
         weights = np.ones(len(codes)) if self.weights is None else self.weights[which]
-        labels = Labels(codes, weights, len(self.classes))
+        labels = Labels(codes, weights, len(self.classes), self.classes)
         if len(codes) and codes.min() < 0:
             kept = np.flatnonzero(codes >= 0)
             return table.rows(kept), labels[kept]
@@ -94,6 +94,18 @@ class Batches:
     ) -> Summary:
         """Apply `work` to each batch and its number, and merge the results in order."""
         return reduce(merge, (work(batch, number) for number, batch in enumerate(self.read())))
+
+
+def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """The table without the columns that `y` and `sample_weight` name, and those columns."""
+    named = [name for name in (y, sample_weight) if isinstance(name, str)]
+    if not named:
+        return X, y, sample_weight
+    columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
+    if absent := [name for name in named if name not in columns]:
+        raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
+    rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
+    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))  # type: ignore[return-value]
 
 
 def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from minrisk.decision.loss import Loss, as_loss
+from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, note
-from minrisk.models.class_priors import checked_priors
 from minrisk.models.classifier import Classifier
 from minrisk.models.examples import Examples, Source, united_classes
 from minrisk.models.recipe import Recipe
@@ -21,6 +21,7 @@ from minrisk.terms.term import Term
 PLANNING_ROWS = 40_000
 _ROWS_FOR_KINDS = 4000
 FEWEST_ROWS_TO_WEIGH = 24
+NOTHING_TO_LEARN = "There is nothing to learn from: no row has both a label and a weight above zero."
 
 
 def fit(
@@ -38,22 +39,28 @@ def fit(
             f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column."
         )
     if not len(sample.labels):
-        raise InputError("There is nothing to learn from: every row lacks a label or has weight zero.")
+        raise InputError(NOTHING_TO_LEARN)
     known = united_classes(sample.classes, classes)[0] if classes else sample.classes
     if recipe.priors is not None:
-        checked_priors(recipe.priors, known)
+        class_shares(recipe.priors, known)
     if loss is not None:
         as_loss(loss, known)
     schema = Schema.inferred(sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class)
     is_weighed = (
         recipe.model == "auto" and len(sample.labels) >= FEWEST_ROWS_TO_WEIGH and len(sample.classes) > 1
     )
-    terms = tuple(_planned(recipe, schema, sample, is_weighed, n_jobs))
+    if is_weighed:
+        from minrisk.models.default.plan import default_plan
+
+        planned, sample = default_plan(schema, sample, recipe.seed, n_jobs)
+    else:
+        planned = _textbook_terms(recipe, schema, sample)
+    terms = tuple(planned)
     tally = accumulated(terms, schema, source, n_jobs)
     fitted = holding(
         Classifier(recipe, schema, (), tally.totals, terms, float(tally.totals.sum()), loss=loss), tally
     )
-    if is_weighed:
+    if is_weighed and terms:
         from minrisk.models.default.weighing import weighed
 
         fitted = weighed(fitted, sample, n_jobs)
@@ -105,13 +112,7 @@ def _tally_of_batch(
     return Tally.of(replace(batch, table=schema.aligned(batch.table)), terms, n_jobs)
 
 
-def _planned(
-    recipe: Recipe, schema: Schema, sample: Sample, is_weighed: bool, n_jobs: int | None
-) -> list[Term]:
-    if is_weighed:
-        from minrisk.models.default.plan import default_terms
-
-        return default_terms(schema, sample, recipe.seed, n_jobs)
+def _textbook_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term]:
     if recipe.model in ("auto", "naive"):
         return naive_terms(recipe, schema, sample)
     from minrisk.models.dependent import dependent_terms

@@ -8,60 +8,64 @@ import numpy as np
 from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
 from minrisk.models.examples import Source
-from minrisk.models.fitting import FEWEST_ROWS_TO_WEIGH, accumulated, drawn, holding, tally_of
+from minrisk.models.fitting import (
+    FEWEST_ROWS_TO_WEIGH,
+    NOTHING_TO_LEARN,
+    accumulated,
+    drawn,
+    holding,
+    tally_of,
+)
 from minrisk.models.tally import Tally
 from minrisk.models.textbook import naive_terms
+from minrisk.statistics.counts import CategoryCounts
 from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
 from minrisk.tables.schema import Schema
-from minrisk.tables.values import matcher
+from minrisk.tables.values import spelled_as
 
 # Past this many times the planned rows, a new plan has been worth a few percent of log loss.
 _OUTGROWN = 4
 _ROWS_OF_A_MATURE_PLAN = 20_000
 
 
-def updated(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
-    """Add rows. The default classifier first scores them as held-out data, and learns its weights further."""
+def updated(
+    classifier: Classifier, source: Source, n_jobs: int | None = None, respell: bool = False
+) -> Classifier:
+    """Add rows. The default classifier first scores them as held-out data, and learns its weights further.
+
+    With `respell`, for rows that were typed into a file, 'Good' and '1' count for the known 'good' and 1.
+    """
     if classifier.weights is not None:
         from minrisk.models.default.weighing import reweighed
 
         classifier = reweighed(classifier, drawn(classifier.recipe, source), n_jobs)
     elif classifier.schema.of_kind(EMPTY) and classifier.recipe.model in ("auto", "naive"):
         classifier = _with_late_columns(classifier, source)
-    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs)
-    return holding(classifier, tally_of(classifier).merged(_respelled(arriving, classifier.classes)))
+    known, arriving = tally_of(classifier), accumulated(classifier.terms, classifier.schema, source, n_jobs)
+    return holding(classifier, known.merged(_respelled(arriving, known) if respell else arriving))
 
 
 def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
     """The same plan and weights with the statistics of these rows alone, so that the two can merge."""
-    arriving = _respelled(
-        accumulated(classifier.terms, classifier.schema, source, n_jobs), classifier.classes
-    )
+    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs)
     if not arriving.totals.any():
-        raise InputError("There is nothing to learn from: every row lacks a label or has weight zero.")
+        raise InputError(NOTHING_TO_LEARN)
     return holding(classifier, Tally.empty(classifier.classes, len(classifier.terms)).merged(arriving))
 
 
 def merged(ours: Classifier, theirs: Classifier) -> Classifier:
     """The classifier of both sets of rows. Its priors and loss are those of the first."""
     if (ours.weights is None) != (theirs.weights is None) or not _same_plan(ours.terms, theirs.terms):
-        kinds = [
-            name for name in {**ours.kinds, **theirs.kinds} if ours.kinds.get(name) != theirs.kinds.get(name)
-        ]
+        kinds = [name for name in ours.kinds | theirs.kinds if ours.kinds.get(name) != theirs.kinds.get(name)]
         cause = f"they read {listed(kinds)} differently" if kinds else "their settings, bins or terms differ"
         raise InputError(
-            f"These models do not share a plan: {cause}. Make the second with first.refit(X, y), or use partial_fit."
+            f"These models do not share a plan: {cause}. Make the second with first.refit(X, y), "
+            "or use partial_fit."
         )
-    tally = tally_of(ours).merged(_respelled(tally_of(theirs), ours.classes))
-    united = holding(ours, tally)
+    united = holding(ours, tally_of(ours).merged(tally_of(theirs)))
     if united.weights is None or theirs.weights is None:
         return united
-    spelled = _respelled(Tally.empty(theirs.classes), ours.classes).classes
-    other = (
-        theirs.weights.among_classes(spelled, tally.classes)
-        if len(spelled) == len(theirs.classes)
-        else united.weights
-    )
+    other = theirs.weights.among_classes(theirs.classes, united.classes)
     return replace(united, weights=united.weights.merged(other))
 
 
@@ -81,14 +85,14 @@ def outgrown(classifier: Classifier) -> str | None:
     return None
 
 
-def _respelled(tally: Tally, known: tuple[Any, ...]) -> Tally:
-    """Labels such as 'Good' or '1' count for the known class 'good' or 1, unless the batch has both."""
-    positions = list(map(matcher(known), tally.classes))
-    classes = tuple(
-        known[p] if p >= 0 and positions.count(p) == 1 else own
-        for p, own in zip(positions, tally.classes, strict=True)
+def _respelled(tally: Tally, known: Tally) -> Tally:
+    statistics = tuple(
+        replace(new, levels=tuple(map(spelled_as, new.levels, old.levels)))
+        if new and isinstance(old, CategoryCounts)
+        else new
+        for new, old in zip(tally.statistics, known.statistics, strict=True)
     )
-    return replace(tally, classes=classes)
+    return replace(tally, classes=spelled_as(tally.classes, known.classes), statistics=statistics)
 
 
 def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:

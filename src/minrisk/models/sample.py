@@ -59,18 +59,25 @@ class Sample:
             among_classes(s.population, p, len(classes)) for s, p in ((self, ours), (other, theirs))
         )
         codes = np.concatenate([ours[self.labels.codes], theirs[other.labels.codes]])
-        labels = Labels(codes, np.concatenate([self.labels.weights, other.labels.weights]), len(classes))
+        labels = Labels(
+            codes, np.concatenate([self.labels.weights, other.labels.weights]), len(classes), classes
+        )
         tickets = np.concatenate([self.tickets, other.tickets])
-        kept = np.flatnonzero(tickets < _rates(population, self.size)[codes])
         table = stacked([self.table, other.table])
+        size = min(self.size, other.size)
+        return Sample(table, classes, labels, tickets, population, size, self.n_rows + other.n_rows).thinned(
+            size
+        )
+
+    def thinned(self, size: int) -> "Sample":
+        """The sample that a smaller size would have drawn."""
+        is_kept = self.tickets < _rates(self.population, max(size, 200))[self.labels.codes]
+        return self if is_kept.all() else self.rows(np.flatnonzero(is_kept))
+
+    def rows(self, which: Array) -> "Sample":
+        """Some of the rows, or all in another order."""
         return replace(
-            self,
-            table=table.rows(kept),
-            classes=classes,
-            labels=labels[kept],
-            tickets=tickets[kept],
-            population=population,
-            n_rows=self.n_rows + other.n_rows,
+            self, table=self.table.rows(which), labels=self.labels[which], tickets=self.tickets[which]
         )
 
     @cached_property

@@ -34,7 +34,11 @@ class Tally:
 
         def of_block(block: slice) -> Tally:
             table, labels = examples.rows(block)
-            statistics = tuple(term.summarise(table, labels) if len(labels) else None for term in terms)
+            # A lone block's terms share the threads; among several blocks this runs serially.
+            work = in_threads(
+                lambda term: term.summarise(table, labels), terms, n_jobs if len(labels) > 2000 else 1
+            )
+            statistics = tuple(work) if len(labels) else nothing.statistics
             return cls(examples.classes, labels.totals, statistics)
 
         return reduce(cls.merged, in_threads(of_block, examples.table.blocks(), n_jobs), nothing)

@@ -43,6 +43,10 @@ class Counts:
         """The counts of both sets of rows."""
         return Counts(self.counts + other.counts)
 
+    def without(self, other: "Counts") -> "Counts":
+        """The counts of the rows that are not the other's."""
+        return Counts(np.maximum(self.counts - other.counts, 0))
+
     def among_classes(self, positions: Array, n_classes: int) -> "Counts":
         """The same counts in a longer or reordered list of classes."""
         return Counts(among_classes(self.counts, positions, n_classes, axis=-1))

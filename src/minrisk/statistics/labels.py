@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ class Labels:
     codes: Array
     weights: Array
     n_classes: int
+    classes: tuple[Any, ...] = ()  # their values, for a plan that treats each class in its own way
 
     @classmethod
     def one_class(cls, n_rows: int, weights: Array | None = None) -> "Labels":
@@ -30,7 +32,7 @@ class Labels:
         return len(self.codes)
 
     def __getitem__(self, rows: slice | Array) -> "Labels":
-        return Labels(self.codes[rows], self.weights[rows], self.n_classes)
+        return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes)
 
 
 def among_classes(by_class: Array, positions: Array, n_classes: int, axis: int = 0) -> Array:

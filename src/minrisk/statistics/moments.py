@@ -37,6 +37,12 @@ class Moments:
         squares = self.squares + other.squares + (self.count * share * gap) * gap
         return Moments(count, self.mean + share * gap, squares)
 
+    def without(self, other: "Moments") -> "Moments":
+        """The moments of the rows that are not the other's."""
+        rest = self.merged(Moments(-other.count, other.mean, -other.squares))
+        has_rows = rest.count > 1e-9 * self.count
+        return Moments(has_rows * rest.count, has_rows * rest.mean, has_rows * np.maximum(rest.squares, 0))
+
     def pooled(self) -> "Moments":
         """All classes as one: arrays of 1 x columns."""
         count = self.count.sum(axis=0, keepdims=True)

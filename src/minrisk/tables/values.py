@@ -1,7 +1,8 @@
 """When two labels, categories or column names are the same."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 
@@ -37,6 +38,13 @@ class _Matcher:
                     loose[folded(known)] = -1 if folded(known) in loose else position
             self._loose = loose
         return -1 if value is None else self._loose.get(folded(value), -1)
+
+
+def spelled_as(values: Sequence[Any], known: Sequence[Any]) -> tuple[Any, ...]:
+    """Distinct values in the known spelling, except those that would then no longer be distinct."""
+    found = list(zip(values, map(matcher(known), values), strict=True))
+    uses = Counter(position for _, position in found)
+    return tuple(known[at] if at >= 0 and uses[at] == 1 else value for value, at in found)
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:

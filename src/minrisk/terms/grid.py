@@ -41,6 +41,20 @@ class Grid:
         by_column = np.split(counted.counts.sum(axis=1), counted.starts[1:-1])
         return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)))
 
+    def of_columns(self, kept: list[int]) -> "Grid":
+        """The grid of the columns at these rising positions."""
+        numeric, others = (
+            [j for j in kept if j < len(self.numeric)],
+            [j - len(self.numeric) for j in kept if j >= len(self.numeric)],
+        )
+        fields = (
+            (self.numeric, numeric),
+            (self.edges, numeric),
+            (self.categorical, others),
+            (self.levels, others),
+        )
+        return Grid(*(tuple(values[j] for j in positions) for values, positions in fields))  # type: ignore[arg-type]
+
     @property
     def columns(self) -> Names:
         """The numeric columns, then the categorical ones."""
@@ -55,10 +69,16 @@ class Grid:
         """Columns x rows of uint8."""
         return table.derived(self._fingerprint, lambda: self._codes(table))
 
+    def numbers(self, table: Table) -> Array:
+        """Numeric columns x rows of float64."""
+        return table.derived(
+            ("numbers", self.numeric), lambda: np.array(table.numbers(self.numeric).T, float, order="C")
+        )
+
     def _codes(self, table: Table) -> Array:
         codes = np.empty((len(self.columns), table.n_rows), np.uint8)
         if self.numeric:
-            _bin(np.asfortranarray(table.numbers(self.numeric), float).T, self._padded_edges, codes)
+            _bin(self.numbers(table), self._padded_edges, codes)
         if self.categorical:
             codes[len(self.numeric) :] = recoded(table.categories(self.categorical), self._matchers)
         return codes

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.jit import Array, inline, kernel
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.terms.cells import CellTerm
@@ -38,8 +38,9 @@ class ShrunkTerm(CellTerm):
         return np.log(shrunk_ratios(self.cell_counts, self.class_totals, self.strength))
 
     def held_out_scores(self, sample: Table, labels: Labels) -> Array:
-        cells = self.cells(sample) + self.starts[:-1, None]
-        ratios = held_out_ratios(cells, self.cell_counts, self.class_totals, labels, self.strength)
+        ratios = np.empty((len(self.parts), sample.n_rows, labels.n_classes), np.float32)
+        counted = self.starts, self.cell_counts, self.class_totals
+        _held_out_ratios(self.cells(sample), *counted, labels.codes, labels.weights, self.strength, ratios)
         return np.log(ratios, out=ratios)
 
 
@@ -49,34 +50,40 @@ def shrunk_ratios(counts: Array, totals: Array, strength: float) -> Array:
     return ((totals.sum() * counts + size) / (totals + 1) + strength) / (size + strength)
 
 
-def held_out_ratios(cells: Array, counts: Array, totals: Array, labels: Labels, strength: float) -> Array:
-    """Parts x rows x classes of `shrunk_ratios`, each without its own row. `cells` index `counts`."""
-    ratios = np.empty((*cells.shape, len(totals)), np.float32)
-    _held_out_ratios(
-        cells, counts, counts.sum(axis=1), totals, labels.codes, labels.weights, strength, ratios
-    )
-    return ratios
+@inline
+def ratios_without_row(
+    counts: Array, cell: int, totals: Array, code: int, weight: float, strength: float, ratios: Array
+) -> None:
+    """`shrunk_ratios` of one cell, less one row of class `code`."""
+    size, everything = -weight, -weight
+    for k in range(len(totals)):
+        size += counts[cell, k]
+        everything += totals[k]
+    size = max(size, 0.0)
+    for k in range(len(totals)):
+        own = weight if k == code else 0.0
+        rest = totals[k] - own + 1
+        ratios[k] = (everything * max(counts[cell, k] - own, 0.0) + size + strength * rest) / (
+            rest * (size + strength)
+        )
 
 
 @kernel
 def _held_out_ratios(
     cells: Array,
+    starts: Array,
     counts: Array,
-    sizes: Array,
     totals: Array,
     codes: Array,
     weights: Array,
     strength: float,
     out: Array,
 ) -> None:
-    everything = 0.0
-    for k in range(len(totals)):
-        everything += totals[k]
+    ratios = np.empty(len(totals))
     for j in range(len(cells)):
         for i in range(len(codes)):
-            cell, weight = cells[j, i], weights[i]
-            size = max(sizes[cell] - weight, 0.0)
+            ratios_without_row(
+                counts, starts[j] + cells[j, i], totals, codes[i], weights[i], strength, ratios
+            )
             for k in range(len(totals)):
-                own = weight if k == codes[i] else 0.0
-                scaled = (everything - weight) * max(counts[cell, k] - own, 0.0) + size
-                out[j, i, k] = (scaled / (totals[k] - own + 1) + strength) / (size + strength)
+                out[j, i, k] = ratios[k]

@@ -73,13 +73,14 @@ class Term(ABC):
     def held_out_scores(self, sample: Table, labels: Labels) -> Array:
         """`part_scores` of the planning sample, each row scored as if it were absent from the statistic.
 
-        Only the terms of the default classifier have these.
+        Unless a term has a closed form, its statistic's `without` takes the rows out a fold at a time.
         """
-        raise NotImplementedError
-
-    def pruned(self, used: Array) -> tuple[Self, Array]:
-        """A term that may lack parts that are not `used`, and the indices of the parts that it kept."""
-        return self, np.arange(len(used))
+        scores = np.empty((len(self.parts), len(labels), labels.n_classes))
+        for rows in folds_of(labels):
+            fold = sample.rows(rows)
+            rest = self.having(self.statistic.without(self.summarise(fold, labels[rows])))
+            scores[:, rows] = rest.part_scores(fold, labels.n_classes)
+        return scores - scores.mean(axis=2, keepdims=True)
 
     def parameters(self) -> Iterator[Parameter]:
         """The fitted parameters, for people to read."""
@@ -106,3 +107,9 @@ class Term(ABC):
     def having(self, statistic: Any) -> Self:
         """The same plan with another statistic."""
         return replace(self, statistic=statistic)
+
+
+def folds_of(labels: Labels) -> list[Array]:
+    """The rows of each fold, dealt out class by class. Few rows get more folds, so that each leaves more behind."""
+    n_folds, by_class = 10 if len(labels) < 1500 else 5, np.argsort(labels.codes, kind="stable")
+    return [by_class[fold::n_folds] for fold in range(min(n_folds, len(labels)))]

@@ -1,0 +1,1 @@
+"""The default classifier: which terms it takes, and how it weighs them."""

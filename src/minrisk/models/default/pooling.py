@@ -1,0 +1,145 @@
+"""Non-negative weights and class intercepts by penalised conditional likelihood, with Newton's method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.labels import Labels
+
+_MOST_STEPS = 30
+_PAIRS_FOR_CURVATURE = 6000
+
+
+@dataclass(frozen=True)
+class Margins:
+    """For each row and each rival of its class, the rival's scores minus its class's.
+
+    `by_part` is parts x (rivals * rows) and `offsets`, the same for the log prior, is rivals x rows.
+    """
+
+    by_part: Array
+    offsets: Array
+    rivals: Array
+    labels: Labels
+
+    @classmethod
+    def of(cls, scores: list[Array], log_priors: Array, labels: Labels) -> "Margins":
+        """From blocks of parts x rows x classes."""
+        others = np.arange(labels.n_classes - 1)[:, None]
+        rivals = others + (others >= labels.codes)
+        by_part, start = np.empty((sum(map(len, scores)), *rivals.shape), np.float32), 0
+        for block in scores:
+            _subtract_own(
+                np.ascontiguousarray(block, np.float32), labels.codes, by_part[start : start + len(block)]
+            )
+            start += len(block)
+        return cls(
+            by_part.reshape(start, rivals.size), log_priors[rivals] - log_priors[labels.codes], rivals, labels
+        )
+
+    def linear(self, theta: Array) -> Array:
+        """Rivals x rows: what weights and then intercepts add to the margins."""
+        values, intercepts = np.split(theta, [len(self.by_part)])
+        weighted = (values.astype(np.float32) @ self.by_part).reshape(self.rivals.shape)
+        return weighted + intercepts[self.rivals] - intercepts[self.labels.codes]
+
+    def loss(self, margins: Array) -> tuple[float, Array]:
+        """The weighted log loss, and each rival's probability."""
+        top = np.maximum(margins.max(axis=0), 0)
+        odds = np.exp(np.maximum(margins - top, -60))
+        total = odds.sum(axis=0) + np.exp(-top)
+        return float(self.labels.weights @ (top + np.log(total))), odds / total
+
+    def gradient(self, chances: Array) -> Array:
+        """Of the log loss."""
+        pulls, n_classes = chances * self.labels.weights, self.labels.n_classes
+        by_class = np.bincount(self.rivals.ravel(), pulls.ravel(), n_classes)
+        by_class -= np.bincount(self.labels.codes, pulls.sum(axis=0), n_classes)
+        return np.concatenate([self.by_part @ pulls.astype(np.float32).ravel(), by_class])
+
+    def curvature(self, chances: Array) -> Array:
+        """The Hessian of the log loss, from a systematic sample of the rows in proportion to their doubt."""
+        wrong = chances.sum(axis=0)
+        doubt = self.labels.weights * np.maximum(1 - (1 - wrong) ** 2 - (chances**2).sum(axis=0), 0) + 1e-12
+        wanted = max(500, _PAIRS_FOR_CURVATURE // len(chances)) * 2
+        rate = np.minimum(1, doubt * wanted / doubt.sum()) if len(doubt) > wanted else np.ones(len(doubt))
+        rows = np.flatnonzero(np.diff(np.floor(np.cumsum(rate) + 0.5), prepend=0))
+        return self._curvature_of(rows, chances[:, rows], self.labels.weights[rows] / rate[rows])
+
+    def design(self, rows: Array) -> Array:
+        """(parts + classes) x rivals x rows."""
+        classes = np.arange(self.labels.n_classes)[:, None, None]
+        indicators = (self.rivals[:, rows] == classes).astype(np.float32) - (
+            self.labels.codes[rows] == classes
+        )
+        return np.concatenate([self.by_part.reshape(-1, *self.rivals.shape).take(rows, axis=2), indicators])
+
+    def _curvature_of(self, rows: Array, chances: Array, weights: Array) -> Array:
+        # diag(p) - p p' = R R' with R = diag(r) - p r' / (1 + sqrt(1 - sum p)) and r = sqrt(p).
+        design = self.design(rows)
+        mean = np.einsum("tkn,kn->tn", design, chances.astype(np.float32))
+        design -= (mean / (1 + np.sqrt(np.maximum(1 - chances.sum(axis=0), 0))).astype(np.float32))[:, None]
+        design *= np.sqrt(chances * weights).astype(np.float32)
+        flat = design.reshape(len(design), -1)
+        return (flat @ flat.T).astype(float)
+
+
+def most_probable(
+    margins: Margins, centre: Array, penalty: Array, start: Array, is_open: Array | None = None
+) -> tuple[Array, Array]:
+    """Minimise log loss + (theta - centre)' penalty (theta - centre) / 2. Returns theta and the curvature there.
+
+    Theta is the weights, then the intercepts. Weights that are not open stay at 0.
+    """
+    is_open = np.ones(len(start), bool) if is_open is None else is_open
+
+    def objective(theta: Array, scores: Array) -> tuple[float, Array]:
+        loss, chances = margins.loss(scores)
+        return loss + (theta - centre) @ penalty @ (theta - centre) / 2, chances
+
+    theta, scores = start, margins.offsets + margins.linear(start)
+    value, chances = objective(theta, scores)
+    for _ in range(_MOST_STEPS):
+        gradient = margins.gradient(chances) + penalty @ (theta - centre)
+        curvature = margins.curvature(chances) + penalty
+        step = _bounded_step(curvature, gradient, theta, len(margins.by_part), is_open)
+        if -gradient @ step < 0.05 + 1e-4 * value:
+            break
+        change = margins.linear(step)
+        for size in 0.5 ** np.arange(12):
+            trial, trial_chances = objective(theta + size * step, scores + size * change)
+            if trial < value:
+                break
+        else:
+            break
+        theta, scores, value, chances = theta + size * step, scores + size * change, trial, trial_chances
+    return theta, curvature
+
+
+def _bounded_step(curvature: Array, gradient: Array, theta: Array, n_bounded: int, is_open: Array) -> Array:
+    """The least of the quadratic model at which the first `n_bounded` of theta are not negative.
+
+    Block principal pivoting: solve for the free ones, then swap those that break a bound or want to leave one.
+    """
+    is_bounded = np.arange(len(theta)) < n_bounded
+    curvature = curvature + np.diag(1e-6 * np.diag(curvature) + 1e-9)
+    is_free, target = ~is_bounded | (theta > 0), curvature @ theta - gradient
+    for turn in range(60):
+        best = np.zeros(len(theta))
+        best[is_free] = np.linalg.solve(curvature[np.ix_(is_free, is_free)], target[is_free])
+        leaving = is_free & is_bounded & (best < 0)
+        # Late turns only drop weights, which ends any cycle.
+        entering = is_open & ~is_free & (curvature @ best - target < -1e-9) & (turn < 15)
+        if not (leaving | entering).any():
+            break
+        is_free ^= leaving | entering
+    return np.where(is_bounded, np.maximum(best, 0), best) - theta
+
+
+@kernel
+def _subtract_own(scores: Array, codes: Array, margins: Array) -> None:
+    for t in range(len(scores)):
+        for i in range(len(codes)):
+            for r in range(margins.shape[1]):
+                margins[t, r, i] = scores[t, i, r + (r >= codes[i])] - scores[t, i, codes[i]]
