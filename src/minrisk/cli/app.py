@@ -10,6 +10,7 @@ from minrisk.cli.curve import curve
 from minrisk.cli.decide import decide
 from minrisk.cli.diagnose import diagnose
 from minrisk.cli.estimate import estimate
+from minrisk.cli.evaluate import evaluate
 from minrisk.cli.fit import fit
 from minrisk.cli.show import show
 from minrisk.cli.update import update
@@ -23,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(decide)
+app.command()(evaluate)
 app.command()(fit)
 app.command()(update)
 app.command()(show)

@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
-from minrisk.cli.settings import CapacityOption, number, numbers_by_name
+from minrisk.cli.settings import CapacityOption, RejectOption, number, numbers_by_name
+from minrisk.cli.training import JobsOption
 from minrisk.errors import InputError, note
 from minrisk.tables.files.options import ReadOptions
 
@@ -23,9 +24,7 @@ def decide(
     loss: Annotated[
         Path | None, Option(metavar="FILE", help="A loss file, in place of the model's own.")
     ] = None,
-    reject: Annotated[
-        str | None, Option(metavar="COST", help="Add the action reject (pass to a person) at this cost.")
-    ] = None,
+    reject: RejectOption = None,
     capacity: CapacityOption = None,
     price: Annotated[
         list[str] | None,
@@ -55,7 +54,7 @@ def decide(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .parquet or .xlsx file to write.")
     ] = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Threads. By default, all cores.")] = None,
+    jobs: JobsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Give each row the action of least expected loss.

@@ -1,4 +1,4 @@
-"""Options whose values are numbers by name, such as --capacity reject=10%."""
+"""Options that `decide` and `evaluate` share, and values such as reject=10%."""
 
 from typing import Annotated
 
@@ -6,6 +6,9 @@ import typer
 
 from minrisk.errors import InputError
 
+RejectOption = Annotated[
+    str | None, typer.Option(metavar="COST", help="Add the action reject (pass to a person) at this cost.")
+]
 CapacityOption = Annotated[
     list[str] | None,
     typer.Option(
