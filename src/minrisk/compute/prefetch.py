@@ -15,8 +15,8 @@ _CACHE_LINE = np.uint64(64)
 @inline
 def prefetch(start: np.uint64, size: np.uint64) -> None:
     """Start loading `size` bytes. This changes no result, and is safe for any address."""
-    for address in range(start - start % _CACHE_LINE, start + size, _CACHE_LINE):
-        _prefetch(address)  # type: ignore[call-arg]
+    for offset in range(np.uint64(0), size + _CACHE_LINE - np.uint64(1), _CACHE_LINE):
+        _prefetch(start + offset)  # type: ignore[call-arg]
 
 
 @intrinsic

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.compute.prefetch import prefetch
 from minrisk.statistics.labels import Labels, among_classes
+
+_AHEAD = np.uint64(12)
 
 
 class Bags(NamedTuple):
@@ -88,8 +91,14 @@ def _add_dense_totals(counts: Array, codes: Array, weights: Array, totals: Array
 def _add_products(
     bounds: Array, items: Array, amounts: Array, by_item: Array, weight: float, scores: Array
 ) -> None:
+    start, size, last = (
+        np.uint64(by_item.ctypes.data),
+        np.uint64(by_item.strides[0]),
+        np.uint64(len(items) - 1),
+    )
     for row in range(len(scores)):
         for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            prefetch(start + size * np.uint64(items[min(i + _AHEAD, last)]), size)
             amount, item = weight * amounts[i], np.uint64(items[i])
             if amount > 0:
                 for k in range(scores.shape[1]):

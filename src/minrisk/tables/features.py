@@ -67,7 +67,7 @@ def text_features(tokens: Tokens) -> dict[str, Features]:
     features = {kind: _phrases(tokens, tokens.hashes, n) for n, kind in enumerate(PHRASES, start=1)}
     others = {"stems": _stems(tokens), "word pieces": _pieces(tokens), "word shapes": _shapes(tokens)}
     features |= {kind: found.where(found.is_first) for kind, found in others.items()}
-    return features | {LENGTH: lengths(tokens.bounds, np.diff(tokens.bounds))}
+    return features | {LENGTH: lengths(tokens.bounds)}
 
 
 def words_and_pairs(tokens: Tokens) -> Features:
@@ -85,12 +85,12 @@ def single_features(bounds: Array, codes: Array, counts: Array) -> Features:
     return Features(bounds, hashes, counts, np.ones(len(units), bool), units, units + 1)
 
 
-def lengths(bounds: Array, sizes: Array) -> Features:
-    """For each row that has any units, its size in steps of half a doubling."""
-    rows = np.flatnonzero(np.diff(bounds))
-    steps = np.floor(2 * np.log2(sizes[rows])).astype(np.int64)
-    found = single_features(np.searchsorted(rows, np.arange(len(bounds))), steps, np.ones(len(rows)))
-    return replace(found, starts=bounds[rows], ends=bounds[rows + 1])
+def lengths(bounds: Array) -> Features:
+    """One entry for each row: its number of units, in steps of half a doubling."""
+    sizes = np.diff(bounds)
+    steps = np.floor(2 * np.log2(1 + sizes)).astype(np.int64)
+    found = single_features(np.arange(len(bounds)), steps, np.ones(len(sizes)))
+    return replace(found, starts=bounds[:-1], ends=bounds[1:])
 
 
 def _phrases(tokens: Tokens, values: Array, n_words: int) -> Features:

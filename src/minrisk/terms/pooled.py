@@ -53,10 +53,7 @@ class PooledCounts:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PooledTerm(Term):
-    """One part for each (kind of feature, pooling), then a discriminant over the `common` features' hashes.
-
-    A row with no features scores 0 in every part.
-    """
+    """One part for each (kind of feature, pooling), then a discriminant over the `common` features' hashes."""
 
     poolings: tuple[tuple[str, str], ...]
     common: Vocabulary
@@ -121,9 +118,7 @@ class PooledTerm(Term):
         shorter = dict(zip(PHRASES[1:], PHRASES, strict=False))
         for (kind, features), counts in zip(block.features.items(), self.statistic.by_kind, strict=True):
             evidence[kind] = Evidence.of(features, counts, held_out, evidence.get(shorter.get(kind, "")))
-        # The length of a row in which nothing is recognised is no evidence.
-        units, length = next(iter(evidence.values())), evidence[LENGTH]
-        length.counts[:, np.bincount(units.features.rows, units.totals)[length.features.rows] == 0] = 0
+        _ignore_length_if_foreign(evidence[LENGTH], next(iter(evidence.values())))
         return evidence
 
     def _common(self, block: Block) -> tuple[Features, Bags]:
@@ -135,6 +130,15 @@ class PooledTerm(Term):
     @cached_property
     def _discriminant(self) -> BagDiscriminant:
         return BagDiscriminant(self.statistic.together)
+
+
+def _ignore_length_if_foreign(length: Evidence, units: Evidence) -> None:
+    """A row whose units are all new says nothing by its length either."""
+    bounds = units.features.bounds
+    is_foreign = (np.bincount(units.features.rows, units.totals, len(bounds) - 1) == 0) & (
+        np.diff(bounds) > 0
+    )
+    length.counts[:, is_foreign[length.features.rows]] = 0
 
 
 @kernel

@@ -33,7 +33,8 @@ class PooledCountsTerm(PooledTerm):
             cells.eliminate_zeros()
             bounds = cells.indptr.astype(np.int64)
             features = single_features(bounds, cells.indices, cells.data)
-            by_kind = {"counts": features, LENGTH: lengths(bounds, np.diff(bounds))}
+            # A row of zeros has no cell to give its evidence to.
+            by_kind = {"counts": features, LENGTH: lengths(bounds).where(np.diff(bounds) > 0)}
             yield Block(rows, Bags.of(cells), by_kind, features)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
