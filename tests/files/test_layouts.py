@@ -81,6 +81,17 @@ def test_header_of_a_table_of_words_may_lack_a_name(read):
     assert read(",a\n0,x\n1,y\n") == {"column_1": [0, 1], "a": ["x", "y"]}
 
 
+@pytest.mark.parametrize("rest", ["\nmore,a\n\n2,a\n\n4,b\n", '"x\ny",c\nmore,a\n2,b\n'])
+def test_a_row_of_words_above_numbers_is_not_a_second_header(read, rest):
+    table = read("doors,class\n" + rest)
+    assert list(table) == ["doors", "class"]
+    assert len(table["doors"]) == 3
+
+
+def test_details_above_a_table_of_two_columns(read):
+    assert read("Exported by,Ann\n\nx,y\n1,a\n2,b\n") == {"x": [1, 2], "y": ["a", "b"]}
+
+
 def test_one_column(read):
     assert read("height\n1,75\n1,8\n2\n") == {"height": [1.75, 1.8, 2]}
     assert read('text\nhello\n""\n\n"a, b"\n') == {"text": ["hello", None, "a, b"]}

@@ -84,9 +84,8 @@ class _Tally:
             self.levels.update(values.drop_nulls().unique().head(_MOST_LEVELS + 1))
 
     def reading(self, name: str, is_string: bool, conventions: Conventions) -> Reading:
-        distinct = pl.Series(list(self.words), dtype=pl.String)
         if not is_string:
-            real = {word: self.words[word] for word in distinct.filter(~words.is_no_value(distinct))}
+            real = {word: n for word, n in self.words.items() if word.lower() not in words.NO_VALUE}
             n_words = self.n_words - self.words.total() + sum(real.values())
             if self.n_times > self.n_numbers:
                 if not _are_values(n_words + self.n_numbers, len(real), self.n_times):
@@ -96,7 +95,7 @@ class _Tally:
                     return Reading("integer" if self.whole else "number")
             elif real and all(word.lower() in words.BOOLEANS for word in real):
                 return Reading("boolean")
-            _remark_on_units(name, distinct)
+            _remark_on_units(name, list(self.words))
         few = len(self.words) <= _MOST_SPELLINGS
         return Reading("string", words.respellings(name, self.words, conventions.options) if few else {})
 
@@ -120,8 +119,8 @@ def _are_values(n_words: int, n_distinct: int, n_others: int) -> bool:
     return share > 0.5 or (share >= 0.25 and varied) or (share >= 0.05 and n_distinct > 20)
 
 
-def _remark_on_units(name: str, distinct: pl.Series) -> None:
+def _remark_on_units(name: str, distinct: list[str]) -> None:
     if len(distinct) > _MOST_LEVELS:
-        units = distinct.str.extract(_QUANTITY).unique()
+        units = pl.Series(distinct).str.extract(_QUANTITY).unique()
         if len(units) == 1 and units[0]:
             note(f"Column {name!r} is read as words. For numbers, remove {units[0]!r} from its cells.")

@@ -27,6 +27,11 @@ class Row(NamedTuple):
     cells: list[str]
 
     @property
+    def next_line(self) -> int:
+        """The line after the row's last."""
+        return self.line + 1 + "".join(self.cells).count("\n")
+
+    @property
     def filled(self) -> list[int]:
         """The positions of the cells that hold something."""
         return [position for position, cell in enumerate(self.cells) if cell.strip()]
@@ -62,7 +67,7 @@ def find_header(sample: list[Row], origin: str, options: ReadOptions) -> Header:
         _refuse_numbers_as_names(rows[0], origin)
     header, body = rows[0], rows[1:]
     names = _named(header.cells, body, f"{origin} {header.line}", options)
-    return Header(names, header.line + 1 + sum(cell.count("\n") for cell in header.cells), len(header.cells))
+    return Header(names, header.next_line, len(header.cells))
 
 
 def distinct_names(names: Iterable[str], place: str, options: ReadOptions) -> list[str]:
@@ -134,21 +139,24 @@ def _count_titles(rows: list[Row]) -> int:
     width = usual_width(rows)
     filled = [row.filled for row in rows]
     full = max(len(cells) for row, cells in zip(rows, filled, strict=True) if len(row.cells) == width)
-    first = 0
-    # A header that lacks only its first name, above a data frame's index, is not sparse.
-    while 2 * len(filled[first]) <= full and filled[first] != list(range(1, full)):
-        first += 1
+    # A header that lacks only its first name, above a data frame's index, is as good as whole.
+    whole = [len(cells) >= full or cells == list(range(1, full)) for cells in filled]
+    first = next(index for index, cells in enumerate(filled) if whole[index] or 2 * len(cells) > full)
     for later in range(first + 1, min(len(rows) - 1, first + _MOST_TITLE_ROWS)):
-        set_apart = rows[later].line > rows[later - 1].line + 1
-        could_be_titles = set_apart or all(len(cells) < full for cells in filled[:later])
-        if could_be_titles and len(filled[later]) == full and _heads_numbers(rows, later):
+        # Details such as "Exported by,Ann" are as wide as a table of two columns, but a gap follows them.
+        set_apart = full == 2 and rows[later].line > rows[later - 1].next_line
+        if whole[later] and (set_apart or not any(whole[:later])) and _heads_numbers(rows, later):
             return later
     return first
 
 
 def _heads_numbers(rows: list[Row], index: int) -> bool:
-    """Whether a row is all words, with numbers below it where the rows above it have none."""
-    if _numeric(rows[index]) or any(cell.strip() in MISSING for cell in rows[index].cells if cell):
+    """Whether a row is all words that its columns never repeat, and is the last row before numbers start."""
+    names = rows[index].cells
+    if _numeric(rows[index]) or any(name.strip() in MISSING for name in names if name):
+        return False
+    below = (zip(names, row.cells, strict=False) for row in rows[index + 1 :])
+    if any(name and name == cell for pairs in below for name, cell in pairs):
         return False
     return bool(_numeric(rows[index + 1]).difference(*map(_numeric, rows[:index])))
 

@@ -167,7 +167,7 @@ def _times(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Serie
 
 
 def _refuse_strays(block: Block, cleaned: pl.Series, values: pl.Series, expected: str) -> None:
-    stray = values.is_null() & ~words.is_no_value(cleaned)
+    stray = values.is_null() & ~cleaned.str.to_lowercase().is_in(words.NO_VALUE).fill_null(True)
     if not stray.any():
         return
     place, text = block.quote(stray.alias(cleaned.name))

@@ -111,7 +111,7 @@ def _is_plain(piece: bytes) -> bool:
 
 def _is_utf_8(piece: bytes) -> bool:
     """Or mostly so: a damaged line is then reported, where another encoding would garble all the rest."""
-    text = piece.decode(errors="replace")
+    text, _ = codecs.utf_8_decode(piece, "replace", len(piece) < CHUNK_BYTES)
     return 10 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 

@@ -72,11 +72,6 @@ def cleaned(cells: pl.Expr, options: ReadOptions) -> pl.Expr:
     return pl.when(~stripped.is_in(list(missing))).then(stripped)
 
 
-def is_no_value(words: pl.Series) -> pl.Series:
-    """Which cleaned cells stand for nothing in a column that is not made of words."""
-    return words.str.to_lowercase().is_in(NO_VALUE).fill_null(True)
-
-
 def as_text(cells: pl.Series) -> pl.Series:
     """A column of any type as a CSV file would hold it."""
     if cells.dtype.is_float():
