@@ -52,7 +52,7 @@ def numbers(data: Any, name: str = "The data") -> Array:
         if getattr(getattr(data, "dtype", None), "kind", "") == "c":
             raise ValueError("Complex data not supported")
         if isinstance(data, np.ma.MaskedArray):
-            data = data.astype(float).filled(np.nan)
+            data = np.ma.filled(data.astype(float), np.nan)
         pandas_like = hasattr(data, "iloc")  # its nullable types refuse a plain conversion
         values = data.to_numpy(float, na_value=np.nan) if pandas_like else np.asarray(data, dtype=float)
     except (TypeError, ValueError) as error:
