@@ -15,6 +15,8 @@ from minrisk.errors import InputError
 from minrisk.probability.checks import probability
 
 _MOST_CANDIDATES = 200
+# Where among the candidates a run of tests may start. More starts would each have less power.
+_STARTS = np.array([1 / 32, 1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1])
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +72,7 @@ def promise_errors(
     """The widest rule that held-out rows certify: P(its error rate > max_error) <= 1 - confidence.
 
     A few rows only supply candidate thresholds. The others test them, strictest first, by an exact binomial
-    test. Each candidate has an equal part of 1 - confidence, and one that passes hands its part to the next
+    test. Eight candidates share 1 - confidence, and one that passes hands its level on to the next
     (the fallback procedure). The model need not be calibrated; the rows must be drawn as new cases are.
     """
     for name, value in ("max_error", max_error), ("confidence", confidence):
@@ -88,9 +90,11 @@ def promise_errors(
     # Just above a doubt that was seen, so that rows which tie with it are accepted together.
     candidates = np.unique(np.append(np.maximum(doubt[aside] * (1 + 1e-9), 1e-300), 1.0))
     errors = np.append(0, np.cumsum(wrong[rest]))
+    counts = np.searchsorted(doubt[rest], candidates)
+    parts = np.bincount((_STARTS * (len(candidates) - 1)).astype(np.intp)) * (1 - confidence) / len(_STARTS)
     cost, level = 0.0, 0.0
-    for candidate, accepted in zip(candidates, np.searchsorted(doubt[rest], candidates), strict=True):
-        level += (1 - confidence) / len(candidates)
+    for candidate, accepted, part in zip(candidates, counts, parts, strict=True):
+        level += part
         if _binomial_cdf(errors[accepted], accepted, max_error) <= level:
             cost = float(candidate)
         else:

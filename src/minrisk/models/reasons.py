@@ -18,6 +18,7 @@ from minrisk.tables.table import Table
 _BLOCK_CELLS = 1 << 21
 _CERTAIN = 1e6  # stands in for the infinite log score of a class that a value rules out
 _WORTH_SAYING = math.log(1.05)
+_DECISIVE = 20.0  # in log odds; beyond it, one extreme row would set a column's average
 _WORDS = 3
 
 
@@ -46,10 +47,12 @@ def reasons_for(
 
 
 def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
-    """By how much each column typically moves the log odds between classes in these rows, strongest first."""
-    table = classifier.schema.aligned(table)
-    total = sum(np.ptp(part, axis=2).clip(max=20).sum(axis=0) for *_, part in _explained(classifier, table))
-    means = np.asarray(total) / table.n_rows
+    """How far each column moves the log odds between a row's two likeliest classes, on average."""
+    table, means = classifier.schema.aligned(table), np.zeros(len(classifier.schema.names))
+    for _, rows, contributions in _explained(classifier, table):
+        likeliest = np.argsort(classifier.posterior(rows, as_logs=True), axis=1)[:, None, -2:]
+        shifts = np.ptp(np.take_along_axis(contributions, likeliest, axis=2), axis=2)
+        means += shifts.clip(max=_DECISIVE).sum(axis=0) / table.n_rows
     return {
         classifier.schema.names[j]: float(means[j]) for j in np.argsort(-means, kind="stable") if means[j] > 0
     }
