@@ -10,13 +10,15 @@ class ClusterError(MinriskError, RuntimeError):
 
 
 def as_frame(collection: Any) -> Any:
-    """A Dask DataFrame or Series as it is, and a Dask array as one of those."""
+    """A Dask DataFrame as it is, and a Series or an array as one."""
     dataframe = import_extra("dask.dataframe", "dask")
-    if isinstance(collection, dataframe.DataFrame | dataframe.Series):
-        return collection
-    if not hasattr(collection, "chunks"):
+    if isinstance(collection, import_extra("dask.array", "dask").Array):
+        collection = dataframe.from_dask_array(collection)
+    if isinstance(collection, dataframe.Series):
+        return collection.to_frame()
+    if not isinstance(collection, dataframe.DataFrame):
         raise InputError(f"A Dask {type(collection).__name__} is not a table. Make it a Dask DataFrame.")
-    return dataframe.from_dask_array(collection)
+    return collection
 
 
 def computed(task: Any) -> Any:

@@ -21,7 +21,7 @@ _MERGED_AT_ONCE = 4
 class Partitions:
     """For each partition that has rows: its first row's number, and its X, y and weights, still lazy."""
 
-    pieces: list[tuple[int, Any, Any, Any]]
+    pieces: list[tuple[Any, ...]]
 
     @classmethod
     def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Partitions":
@@ -29,6 +29,8 @@ class Partitions:
 
         This counts the rows, since spotting an ID column and naming a bad row both need the rows' numbers.
         """
+        if y is None:
+            raise InputError("A classifier needs labels. Pass as y the name of the column that holds them.")
         frame = as_frame(X)
         taken_out(frame._meta, y, sample_weight)
         # Optimised apart, X and y could have their partitions fused differently.

@@ -71,7 +71,8 @@ def factored(matrices: Array) -> Array:
     variances, directions = np.linalg.eigh(matrices)
     least = LEAST_VARIANCE * max(1, variances.max() / 100)
     # Factoring the root, rather than the mended matrix, keeps the digits of the small variances.
-    factors = np.linalg.qr(np.sqrt(np.maximum(variances, least))[:, :, None] * directions.swapaxes(1, 2), "r")
+    roots = np.sqrt(np.maximum(variances, least))[:, :, None] * directions.swapaxes(1, 2)
+    factors = np.asarray(np.linalg.qr(roots, "r"))
     return np.ascontiguousarray(factors * np.sign(np.diagonal(factors, axis1=1, axis2=2))[:, :, None])
 
 

@@ -50,11 +50,13 @@ class MultivariateTerm(Term):
         values = table.numbers(self.columns)
         if not len(self.varying):
             return
-        has_gaps = np.empty(len(values), bool)
-        for rows in self._tiles(len(values), max(self.projection.shape)):
-            standard = self._standardised(values[rows], has_gaps[rows])
-            if not has_gaps[rows].all():
-                scores[rows] += weights[0] * np.where(has_gaps[rows, None], 0, self._of_complete(standard))
+        has_gaps = np.zeros(len(values), bool)
+        for tile in _tiles(len(values), len(self.varying)):
+            standard = self._standardised(values[tile])
+            log_densities = self._of_complete(standard)
+            has_gaps[tile] = np.isnan(standard.sum(axis=0))
+            log_densities[has_gaps[tile]] = 0
+            scores[tile] += weights[0] * log_densities
         if has_gaps.any():
             for rows, distances, log_sds, present in self._innovations(values, np.flatnonzero(has_gaps)):
                 totals = distances.sum(axis=2), log_sds.sum(axis=2), present.sum(axis=1)[:, None]
@@ -76,9 +78,11 @@ class MultivariateTerm(Term):
     def parameters(self) -> Iterator[Parameter]:
         for column, means in zip(self.columns, self.means.T, strict=True):
             yield Parameter(column, "mean", None, means)
-        _, matrices, stretch, dof = self.ellipsoids if len(self.varying) else (None,) * 4
+        if not len(self.varying):
+            return
+        _, matrices, stretch, dof = self.ellipsoids
         for i, j in combinations_with_replacement(range(len(self.varying)), 2):
-            entries = matrices[:, i, j] * stretch * self.unit[i] * self.unit[j]  # type: ignore[index]
+            entries = matrices[:, i, j] * stretch * self.unit[i] * self.unit[j]
             first, second = self.columns[self.varying[i]], self.columns[self.varying[j]]
             yield Parameter(first, "covariance" if dof is None else "shape", second, entries)
         if dof is not None:
@@ -124,20 +128,23 @@ class MultivariateTerm(Term):
 
     @property
     def is_linear(self) -> bool:
-        """Whether the log-odds are linear. The squares of z then cancel, and leaving them out keeps digits."""
+        """Whether the log-odds are linear. The squares of z then cancel, and are left out."""
         return self.is_shared and self.method != "bayes"
 
     @cached_property
-    def projection(self) -> Array:
-        """z @ this is z whitened by each factor in turn or, if linear, the part of each distance with z."""
-        if self.is_linear:
-            return -2 * self._whitening[0] @ self.centres.T
-        return np.concatenate(self._whitening, axis=1)
+    def whitening(self) -> Array:
+        """The inverse of each factor: z @ this has independent columns of variance 1."""
+        return np.linalg.inv(self.factors)
+
+    @cached_property
+    def log_volumes(self) -> Array:
+        """Half the log determinant of each matrix."""
+        return np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
 
     @cached_property
     def centres(self) -> Array:
         """Classes x columns: the means, whitened."""
-        return (self.ellipsoids.means[:, None] @ self._whitening)[:, 0]
+        return (self.ellipsoids.means[:, None] @ self.whitening)[:, 0]
 
     @cached_property
     def normalisers(self) -> Array:
@@ -155,43 +162,41 @@ class MultivariateTerm(Term):
         return constants - (dof + counts) / 2 * np.log1p(distances / (dof * stretch))
 
     def _of_complete(self, standard: Array) -> Array:
-        projected = standard @ self.projection
         if self.is_linear:
-            distances = projected + (self.centres**2).sum(axis=1)
+            slopes = self.centres @ self.whitening[0].T
+            distances = (self.centres**2).sum(axis=1, keepdims=True) - 2 * slopes @ standard
         else:
-            distances = np.empty((len(standard), len(self.centres)))
-            _distances(projected.reshape(len(standard), len(self.factors), -1), self.centres, distances)
-        return self._log_densities(distances, self._log_volumes, len(self.varying))
+            distances = np.zeros((len(self.centres), standard.shape[1]))
+            for band, centres in self._bands:
+                _add_distances(band @ standard[: band.shape[1]], centres, distances)
+        return self._log_densities(distances.T, self.log_volumes, len(self.varying))
 
     def _innovations(self, values: Array, rows: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Tile by tile: the rows, each value's part of `distances` and `log_sds`, and which are present."""
         means = self.ellipsoids.means
         patterns = np.packbits(np.isnan(values[rows]), axis=1)
         rows = rows[np.lexsort(patterns.T)]
-        for tile in self._tiles(len(rows), means.size):
-            standard = self._standardised(values[rows[tile]], np.empty(tile.stop - tile.start, bool))
+        for tile in _tiles(len(rows), means.size):
+            standard = self._standardised(values[rows[tile]]).T.copy()
             scores, log_sds = innovations(0 * standard if self.is_linear else standard, means, self.factors)
             distances = scores * scores
             if self.is_linear:
                 distances += 2 * scores * innovations(standard, 0 * means[:1], self.factors)[0]
             yield rows[tile], distances, log_sds, ~np.isnan(standard)
 
-    def _standardised(self, values: Array, has_gaps: Array) -> Array:
-        standard = np.empty((len(values), len(self.varying)))
-        _standardise(values, self.varying, self.origin, 1 / self.unit, standard, has_gaps)
+    def _standardised(self, values: Array) -> Array:
+        """Columns x rows of z."""
+        standard = np.empty((len(self.varying), len(values)))
+        _standardise(values, self.varying, self.origin, 1 / self.unit, standard)
         return standard
 
-    @staticmethod
-    def _tiles(n_rows: int, width: int) -> list[slice]:
-        return blocks(n_rows, max(128, _CELLS_OF_A_TILE // width))
-
     @cached_property
-    def _whitening(self) -> Array:
-        return np.linalg.inv(self.factors)
-
-    @cached_property
-    def _log_volumes(self) -> Array:
-        return np.log(np.diagonal(self.factors, axis1=1, axis2=2)).sum(axis=1)
+    def _bands(self) -> list[tuple[Array, Array]]:
+        """`whitening` and `centres` a few columns at a time, which skips the triangles' zeros."""
+        return [
+            (np.concatenate(self.whitening[:, : b.stop, b], axis=1).T.copy(), self.centres[:, b].copy())
+            for b in blocks(len(self.varying), max(16, len(self.varying) // 8))
+        ]
 
     @cached_property
     def _moments(self) -> Moments:
@@ -202,27 +207,25 @@ class MultivariateTerm(Term):
         return self._moments.pooled()
 
 
-@kernel
-def _standardise(
-    values: Array, columns: Array, origin: Array, scale: Array, standard: Array, has_gaps: Array
-) -> None:
-    for i in range(len(values)):
-        for j in range(len(columns)):
-            standard[i, j] = values[i, columns[j]]
-    for i in range(len(values)):
-        gaps = 0
-        for j in range(len(columns)):
-            z = (standard[i, j] - origin[j]) * scale[j]
-            standard[i, j] = FARTHEST if z > FARTHEST else -FARTHEST if z < -FARTHEST else z
-            gaps += z != z
-        has_gaps[i] = gaps > 0
+def _tiles(n_rows: int, width: int) -> list[slice]:
+    """Rows few enough to stay in the processor's cache."""
+    return blocks(n_rows, min(1000, max(100, _CELLS_OF_A_TILE // width)))
 
 
 @kernel
-def _distances(whitened: Array, centres: Array, distances: Array) -> None:
-    for i in range(len(whitened)):
-        for k in range(len(centres)):
-            f, total = min(k, whitened.shape[1] - 1), 0.0
-            for j in range(centres.shape[1]):
-                total += (whitened[i, f, j] - centres[k, j]) ** 2
-            distances[i, k] = total
+def _standardise(values: Array, columns: Array, origin: Array, scale: Array, standard: Array) -> None:
+    for j in range(len(columns)):
+        column, centre, factor = values[:, columns[j]], origin[j], scale[j]
+        for i in range(len(values)):
+            z = (column[i] - centre) * factor
+            standard[j, i] = FARTHEST if z > FARTHEST else -FARTHEST if z < -FARTHEST else z
+
+
+@kernel
+def _add_distances(whitened: Array, centres: Array, distances: Array) -> None:
+    """`whitened` has each class's columns in turn, or the same ones for all."""
+    for k in range(len(centres)):
+        for j in range(centres.shape[1]):
+            own, centre = whitened[(k * centres.shape[1] + j) % len(whitened)], centres[k, j]
+            for i in range(len(own)):
+                distances[k, i] += (own[i] - centre) ** 2
