@@ -22,6 +22,9 @@ from minrisk.terms.term import Part, Term
 
 _COUNTING_BLOCK = 1 << 21
 _SCORING_BLOCK = 1 << 19
+# The prior on weights expects them to be near 1. Poolings overlap, so each should count for much less than
+# a log-likelihood; the discriminant is a change in probability, which is smaller than one in log odds.
+_POOLING_SCALE, _DISCRIMINANT_SCALE = 0.25, 2.0
 
 
 class Block(NamedTuple):
@@ -53,7 +56,7 @@ class PooledCounts:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PooledTerm(Term):
-    """One part for each (kind of feature, pooling), then a discriminant over the `common` features' hashes."""
+    """One part for each (kind of feature, pooling), then a discriminant over the `common` features."""
 
     poolings: tuple[tuple[str, str], ...]
     common: Vocabulary
@@ -88,6 +91,7 @@ class PooledTerm(Term):
                 values, gains = POOLINGS[pooling](evidence[kind])
                 _add_row_sums(block.features[kind].bounds, values, gains, part[block.rows])
             scores[-1, block.rows] = self._discriminant.held_out(self._common(block)[1], labels[block.rows])
+        scores *= self._scales[:, None, None]
         return scores
 
     def scoring_blocks(self, table: Table) -> Iterator[Block]:
@@ -103,7 +107,7 @@ class PooledTerm(Term):
 
     def _weighted(self, block: Block, weights: Array) -> Iterator[tuple[Features, Array, Array]]:
         """For each part that has a weight: its features, values and weighted gains."""
-        evidence = self._evidence(block, None)
+        evidence, weights = self._evidence(block, None), weights * self._scales
         for (kind, pooling), weight in zip(self.poolings, weights[:-1], strict=True):
             if weight:
                 values, gains = POOLINGS[pooling](evidence[kind])
@@ -126,6 +130,10 @@ class PooledTerm(Term):
         kept = (positions < len(self.common)) & block.candidates.is_first
         features = block.candidates.where(kept)
         return features, Bags(features.bounds, positions[kept], features.amounts)
+
+    @property
+    def _scales(self) -> Array:
+        return np.append(np.full(len(self.poolings), _POOLING_SCALE), _DISCRIMINANT_SCALE)
 
     @cached_property
     def _discriminant(self) -> BagDiscriminant:
