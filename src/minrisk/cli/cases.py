@@ -62,7 +62,7 @@ def _by_position(fitted: tuple[str, ...], file: TableFile, target: str | None) -
     names = [name for name in file.names if target is None or name != file.find(target)]
     if len(names) != len(fitted):
         raise InputError(
-            f"The model was fitted on {len(fitted)} columns without names, but {file.label} has {len(names)}. "
+            f"The model was fitted on {len(fitted)} unnamed columns, but {file.label} has {len(names)}. "
             f"Give exactly those columns in order, or name them {fitted[0]} to {fitted[-1]}."
         )
     return dict(zip(fitted, names, strict=True))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.compute.threads import serial_blas
 from minrisk.decision.capacity import row_limits, within_limits
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior
@@ -115,9 +117,11 @@ def decide_with_costs(
 
 def expected_costs(posterior: Array, costs: Array) -> Array:
     """Actions x rows of risk, from rows x classes and actions x classes x (rows or 1)."""
-    if costs.shape[2] == 1:
+    if costs.shape[2] != 1:
+        return np.einsum("akn,nk->an", costs, posterior, order="C")
+    # The product is too thin to gain from BLAS's threads, which would go on spinning after it.
+    with serial_blas() if posterior.size > 20_000 else nullcontext():
         return costs[:, :, 0] @ posterior.T
-    return np.einsum("akn,nk->an", costs, posterior, order="C")
 
 
 def least(risks: Array, tie_order: Sequence[int], gain: Array | float = 0.0) -> Array:
