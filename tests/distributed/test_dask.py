@@ -61,11 +61,26 @@ def test_posteriors_and_decisions_are_lazy_and_equal(table, model):
     np.testing.assert_allclose(lazy.risk.compute(), expected.risk)
 
 
-def test_a_capacity_points_to_prices_which_give_the_optimum(table, model):
-    frame, capped = dd.from_pandas(table, npartitions=3), model.decide(table, LOSS, {"reject": 0.05})
-    with pytest.raises(mr.MinriskError, match="prices"):
-        model.decide(frame, LOSS, {"reject": 0.05})
-    assert model.decide(frame, LOSS, prices=capped.prices).action.compute().tolist() == capped.action.tolist()
+@pytest.mark.parametrize(
+    ("capacity", "prices"),
+    [({"reject": 0.05}, None), ({"reject": 100, "decline": 0.2}, {"approve": 0.1}), (None, {"reject": 0.2})],
+)
+def test_a_capacity_gives_the_optimum_over_all_partitions(table, model, capacity, prices):
+    frame = dd.from_pandas(table, npartitions=4)
+    found = model.decide(frame[frame.serial > 1600], LOSS, capacity, prices).compute()
+    expected = model.decide(table[1601:], LOSS, capacity, prices)
+    assert (
+        found.action.tolist() == expected.action.tolist() != model.decide(table[1601:], LOSS).action.tolist()
+    )
+    assert found.index.equals(table.index[1601:])
+    np.testing.assert_allclose(found.risk, expected.risk)
+
+
+def test_capped_decisions_line_up_with_a_frame_whose_index_repeats(table, model, tmp_path):
+    table.to_csv(tmp_path / "cases.csv", index=False)
+    frame = dd.read_csv(tmp_path / "cases.csv", blocksize=100_000)
+    found = frame.assign(action=model.decide(frame, LOSS, {"reject": 0.05}).action).compute()
+    assert found.action.tolist() == model.decide(table, LOSS, {"reject": 0.05}).action.tolist()
 
 
 def test_mistakes_arrive_as_minrisk_errors(table, model):
@@ -81,6 +96,7 @@ def test_mistakes_arrive_as_minrisk_errors(table, model):
         (lambda: mr.NaiveBayes().fit(frame, frame.outcome.repartition(npartitions=2)), "3 partitions"),
         (lambda: mr.NaiveBayes().fit(frame[frame.serial < 0], "outcome"), "no rows"),
         (lambda: model.predict_proba(frame.drop(columns="plan")), "lacks 'plan'"),
+        (lambda: model.decide(frame, LOSS, {"reject": 1.5}), "share of the rows"),
         (lambda: model.decide(frame, by_row), "in a column"),
     ]:
         with pytest.raises(mr.MinriskError, match=cause):
