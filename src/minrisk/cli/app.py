@@ -1,5 +1,6 @@
 """The `minrisk` command. Command modules import the library inside their functions, so that help is quick."""
 
+import io
 import sys
 import warnings
 
@@ -41,6 +42,9 @@ def _root() -> None:
 def main() -> None:
     """Run a command. A user's mistake gives one message and exit code 1; each note is said once."""
     said = set()
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     def say_once(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in said:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import polars as pl
+from sklearn.utils import column_or_1d
 
 from minrisk.errors import InputError
 from minrisk.models.examples import Batches, Examples, Source, taken_out
@@ -19,6 +21,8 @@ def is_dask(data: Any) -> bool:
 
 def source_of(X: Any, y: Any, sample_weight: Any) -> Source:
     """With a named table, `y` and `sample_weight` may be the names of its columns."""
+    if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+        y = column_or_1d(y, warn=True)
     if is_dask(X):
         from minrisk.distributed.partitions import Partitions
 

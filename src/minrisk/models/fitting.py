@@ -7,7 +7,7 @@ from typing import Any
 
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
-from minrisk.errors import InputError, note
+from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.examples import Examples, Source, united_classes
 from minrisk.models.recipe import Recipe
@@ -43,6 +43,11 @@ def fit(
     known = united_classes(sample.classes, classes)[0] if classes else sample.classes
     if recipe.priors is not None:
         class_shares(recipe.priors, known)
+    for by_class in (recipe.parameter_priors or {}).values():
+        if unknown := [name for name in getattr(by_class, "keys", tuple)() if matcher(known)(name) < 0]:
+            raise InputError(
+                f"parameter_priors names the class {unknown[0]!r}, but the classes are: {listed(known)}."
+            )
     if loss is not None:
         as_loss(loss, known)
     schema = Schema.inferred(sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class)
@@ -125,7 +130,13 @@ def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
     if loss is None or not loss.cost_columns:
         return recipe.columns
     names, columns = sample.table.names, recipe.columns
-    ignored = {names[j]: "ignore" for j in map(matcher(names), loss.cost_columns) if j >= 0}
+    costs = [names[j] for j in map(matcher(names), loss.cost_columns) if j >= 0]
+    stated = matcher(columns if isinstance(columns, Mapping) else ())
+    ignored = {name: "ignore" for name in costs if stated(name) < 0}
+    if ignored:
+        note(
+            f"Left out {listed(map(repr, ignored))}: the loss reads it as a cost. Give a column a kind to keep it."
+        )
     return (
         dict.fromkeys(names, columns) | ignored
         if isinstance(columns, str)

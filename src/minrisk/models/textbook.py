@@ -8,7 +8,6 @@ from minrisk.models.recipe import Recipe
 from minrisk.models.sample import Sample
 from minrisk.probability.priors import Beta, Dirichlet, Gamma, Normal
 from minrisk.tables.schema import Schema
-from minrisk.tables.table import Names
 from minrisk.tables.values import matcher
 from minrisk.terms.bernoulli import BernoulliTerm
 from minrisk.terms.categorical import CategoricalTerm
@@ -26,11 +25,10 @@ _BELIEF_TYPES = {GaussianTerm: Normal, BernoulliTerm: Beta, PoissonTerm: Gamma, 
 def naive_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term]:
     """One term for each family that has columns."""
     method, alpha = recipe.estimate, float(recipe.alpha)
-    binary, worded = _split_bernoulli(schema, sample)
     terms: list[Term] = [
         GaussianTerm(columns=schema.of_kind("numeric", "time", "gaussian"), method=method),
-        CategoricalTerm(columns=schema.of_kind("categorical") + worded, method=method, alpha=alpha),
-        BernoulliTerm(columns=binary, method=method, alpha=alpha),
+        CategoricalTerm(columns=schema.of_kind("categorical"), method=method, alpha=alpha),
+        BernoulliTerm(columns=schema.of_kind("bernoulli"), method=method, alpha=alpha),
         PoissonTerm(columns=schema.of_kind("poisson"), method=method),
         MultinomialTerm(columns=schema.of_kind("multinomial"), method=method, alpha=alpha),
         *(WordsTerm(columns=(name,), method=method, alpha=alpha) for name in schema.of_kind("text")),
@@ -43,7 +41,7 @@ def naive_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term]:
 def believing(
     terms: tuple[Term, ...], recipe: Recipe, schema: Schema, classes: tuple[Any, ...]
 ) -> tuple[Term, ...]:
-    """The terms with the recipe's `parameter_priors`. A prior for a class not seen yet waits for it."""
+    """The terms with the recipe's `parameter_priors`."""
     if not recipe.parameter_priors:
         return terms
     beliefs: list[Beliefs] = [{} for _ in terms]
@@ -68,15 +66,3 @@ def believing(
     return tuple(
         replace(term, beliefs=own) if own else term for term, own in zip(terms, beliefs, strict=True)
     )  # type: ignore[call-arg]
-
-
-def _split_bernoulli(schema: Schema, sample: Sample) -> tuple[Names, Names]:
-    """Bernoulli columns of numbers, and those of words such as yes and no, which are two categories."""
-    names = schema.of_kind("bernoulli")
-    if not names or (is_numeric := sample.table.is_numeric()[sample.table.indices(names)]).all():
-        return names, ()
-    others = (name for name, flag in zip(names, is_numeric, strict=True) if not flag)
-    worded = tuple(
-        name for name in others if any(isinstance(v, str) for v in sample.table.categories((name,)).levels[0])
-    )
-    return tuple(name for name in names if name not in worded), worded

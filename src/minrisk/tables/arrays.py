@@ -67,16 +67,14 @@ class SparseTable(ArrayTable):
         entries = max(1 << 22, 50 * len(self.names))
         return blocks(self.n_rows, max(1, self.n_rows * entries // max(1, self.data.nnz)))
 
-    def counts(self, names: Names) -> Any:
+    def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         matrix = self._selected(names)
         values = floats(matrix.data)
         if has_value_below(values, 0.0) or np.isnan(values.sum()):
             entry = np.flatnonzero(~np.isfinite(values) | (values < 0))[0]
             row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
-            complaint = "is NaN, so it is not a count." if np.isnan(values[entry]) else NOT_A_COUNT
-            raise InputError(
-                f"The value in column '{names[matrix.indices[entry]]}', {self.row_name(row)}, {complaint}"
-            )
+            column = names[matrix.indices[entry]]
+            raise InputError(f"The value in column '{column}', {self.row_name(row)}, {NOT_A_COUNT}")
         return matrix
 
     def _rows(self, which: slice | Array) -> Any:

@@ -21,6 +21,8 @@ def as_table(data: Any) -> Table:
         return _array_table(data)
     if isinstance(data, Table):
         return data
+    if hasattr(type(data), "__dask_graph__"):
+        raise InputError("Only fit, predict_proba and decide take a Dask collection. Pass X.compute() here.")
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):

@@ -79,7 +79,7 @@ class Schema:
         if not (table.is_named and (self.is_named or set(self.used) <= set(table.names))):
             if len(table.names) != len(self.names):
                 raise InputError(
-                    f"X has {len(table.names)} features, but the model is expecting {len(self.names)} features "
+                    f"X has {len(table.names)} features, but minrisk is expecting {len(self.names)} features "
                     "as input. Columns without names are matched by position."
                 )
             return table.renamed(self.names)
@@ -101,7 +101,9 @@ def _overridden(sample: Table, overrides: Overrides) -> dict[str, Names]:
         return {}
     if isinstance(overrides, str):
         require_one_of("A column's kind", overrides, KINDS)
-        return {overrides: sample.names}
+        if overrides != "bernoulli" or sample.is_numeric().all():
+            return {overrides: sample.names}
+        overrides = dict.fromkeys(sample.names, overrides)
     if not isinstance(overrides, Mapping):
         raise InputError(f"columns must be a kind or a dict from column to kind, not {overrides!r}.")
     position_of, kinds = matcher(sample.names), {}
@@ -114,8 +116,13 @@ def _overridden(sample: Table, overrides: Overrides) -> dict[str, Names]:
             raise InputError(
                 f"There is no column '{key}' to give a kind. The columns are: {listed(sample.names, 30)}."
             )
-        kinds[position] = kind
+        kinds[position] = "categorical" if kind == "bernoulli" and _is_worded(sample, position) else kind
     return {
         kind: tuple(sample.names[position] for position in sorted(kinds) if kinds[position] == kind)
         for kind in dict.fromkeys(kinds.values())
     }
+
+
+def _is_worded(sample: Table, position: int) -> bool:
+    """Whether a column holds words. A Bernoulli column of yes and no is a column of two categories."""
+    return any(isinstance(level, str) for level in sample.categories((sample.names[position],)).levels[0])

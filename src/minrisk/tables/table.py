@@ -86,11 +86,12 @@ class Table(ABC):
             self.refuse(names, np.isinf(values), "is infinite. Give a number, or leave the cell empty.")
         return values
 
-    def counts(self, names: Names) -> Any:
+    def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         """Rows x columns of checked counts: a SciPy CSR array if the table is sparse, else as `numbers`."""
         values = self._numbers(names)
-        if has_value_below(values, 0.0):
-            self.refuse(names, np.isinf(values) | (values < 0), NOT_A_COUNT)
+        if has_value_below(values, 0.0) or (not may_be_missing and np.isnan(values.sum())):
+            is_bad = np.isinf(values) | (values < 0 if may_be_missing else ~(values >= 0))
+            self.refuse(names, is_bad, NOT_A_COUNT)
         return values
 
     def categories(self, names: Names) -> Categories:
@@ -137,7 +138,9 @@ class Table(ABC):
         return table
 
 
-NOT_A_COUNT = "is negative or infinite, so it is not a count. Mend it, or give the column another kind."
+NOT_A_COUNT = (
+    "is not a count: it is negative, infinite or missing (NaN). Mend it, or give the column another kind."
+)
 
 
 def has_value_below(values: Array, lowest: float) -> bool:

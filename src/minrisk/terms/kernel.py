@@ -14,7 +14,9 @@ from minrisk.terms.grid import Grid
 from minrisk.terms.shrunk import ShrunkTerm
 from minrisk.terms.term import Parameter, Part
 
-WIDTHS = (0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+USUAL_WIDTH = 0.4
+WIDTHS = (USUAL_WIDTH, 0.2, 0.1, 0.05, 0.02, 0.005)
+_CHARGE_FOR_CHOOSING = 3.0  # nats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,10 +47,11 @@ class KernelTerm(ShrunkTerm):
         gaps = np.diff(normal_scores(counts.sum(axis=1), self.starts), prepend=0)
         # Nothing passes between columns, or to and from the missing cell.
         gaps[firsts] = gaps[firsts + 1] = np.inf
-        candidates = [_smoothed(counts, np.exp(-gaps / w)) for w in ([self.width] if self.width else WIDTHS)]
+        widths = [self.width] if self.width else WIDTHS
+        candidates = [_smoothed(counts, np.exp(-gaps / width)) for width in widths]
         fits = [np.add.reduceat(self._left_out_fit(smooth), firsts) for smooth in candidates]
-        # The widest wins a tie.
-        best = len(fits) - 1 - np.round(fits[::-1], 6).argmax(axis=0)
+        charges = _CHARGE_FOR_CHOOSING * (np.array(widths) != USUAL_WIDTH)[:, None]
+        best = np.round(fits - charges, 6).argmax(axis=0)
         smooth = np.stack(candidates)[np.repeat(best, np.diff(self.starts)), np.arange(len(counts))]
         if not self.missing_is_evidence:
             seen = np.repeat(self.class_totals - counts[firsts], np.diff(self.starts), axis=0)

@@ -84,7 +84,7 @@ class PoissonTerm(Term):
             return np.where(counts > 0, counts * np.log(self.rates[:, j]), 0) - self.rates[:, j]
 
     def _counts(self, table: Table) -> Array:
-        counts = table.counts(self.columns)
+        counts = table.counts(self.columns, may_be_missing=True)
         return counts.toarray().astype(float) if table.is_sparse else counts
 
 

@@ -32,7 +32,7 @@ SHAPES = (
     Shape("full covariance of values", False, False, 96, 0.3, 0.001),
     Shape("full covariance of ranks", True, True, 96, 1.0, 0.1),
     Shape("coarse mixture", True, True, 64, 1.0, 0.05, components=4),
-    Shape("mixture of ranks", True, False, 64, 0.5, 0.01, components=12),
+    Shape("mixture of ranks", True, False, 64, 0.5, 0.002, components=24),
     Shape("mixture of values", False, False, 64, 0.5, 0.05, components=24),
 )
 _ROWS_OF_A_COMPONENT = 15

@@ -62,7 +62,8 @@ def _posterior(scores: list[Array], labels: Labels, previous: Array) -> tuple[Ar
     start = np.concatenate(
         [previous[:-n_classes], np.zeros(n_parts + n_classes - len(previous)), previous[-n_classes:]]
     )
-    theta, _ = most_probable(Margins.of(scores, log_priors, labels), 0 * start, 3 * np.eye(len(start)), start)
+    margins = Margins.of(scores, n_parts, labels.totals + 1e-3, labels)
+    theta, _, _ = most_probable(margins, 3 * np.eye(len(start)), start)
     weighted = np.tensordot(theta[:n_parts].astype(np.float32), np.concatenate(scores), 1)
     return theta, softmax(weighted + theta[n_parts:] + log_priors)
 

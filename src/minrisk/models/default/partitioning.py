@@ -12,7 +12,7 @@ from minrisk.terms.trees import Trees, shaping_rows
 
 # name: (trees, share of the columns that compete for a cut, cuts at random, most cells)
 # The best cuts find sharp rules; random cuts average into smooth boundaries.
-_FAMILIES = {"sharp partitions": (24, 0.6, False, 256), "smooth partitions": (36, 0.4, True, 512)}
+_FAMILIES = {"sharp partitions": (24, 0.6, False, 256), "smooth partitions": (36, 0.3, True, 512)}
 _MOST_TRIES = 40
 _MOST_SHAPING_ROWS = 16_000
 _MOST_COUNTS_OF_A_TREE = 1 << 15

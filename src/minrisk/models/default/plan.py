@@ -9,6 +9,7 @@ from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.models.default.densities import SHAPES, Candidates, density_term
 from minrisk.models.default.grouping import group_term
 from minrisk.models.default.partitioning import partition_terms
+from minrisk.models.default.pooling import MOST_SCORES
 from minrisk.models.default.screening import MOST_COLUMNS, screened, without_repeats
 from minrisk.models.sample import Sample
 from minrisk.models.text_plan import plan_counts, plan_text
@@ -25,7 +26,6 @@ from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
 
 _CATEGORY_STRENGTH = 4.0
-_MOST_SCORES = 40_000_000  # rows x classes x parts
 
 
 def default_plan(schema: Schema, sample: Sample, seed: int, n_jobs: int | None) -> tuple[list[Term], Sample]:
@@ -34,7 +34,7 @@ def default_plan(schema: Schema, sample: Sample, seed: int, n_jobs: int | None) 
         tuple(sorted(schema.of_kind(*kinds))) for kinds in (("numeric", "time", "kernel"), ("categorical",))
     )
     n_parts = min(len(numeric) + len(categorical), MOST_COLUMNS) + 40 * (1 + len(schema.of_kind("text")))
-    sample = sample.thinned(_MOST_SCORES // (n_parts * len(sample.classes)))
+    sample = sample.thinned(MOST_SCORES // (n_parts * len(sample.classes)))
     terms = _stated_families(schema)
     with serial_blas():
         if len(numeric) + len(categorical) > MOST_COLUMNS:

@@ -1,12 +1,15 @@
 """Non-negative weights and class intercepts by penalised conditional likelihood, with Newton's method."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.labels import Labels
 
+MOST_SCORES = 40_000_000  # rows x classes x parts
 _MOST_STEPS = 30
 _PAIRS_FOR_CURVATURE = 6000
 
@@ -24,19 +27,22 @@ class Margins:
     labels: Labels
 
     @classmethod
-    def of(cls, scores: list[Array], log_priors: Array, labels: Labels) -> "Margins":
-        """From blocks of parts x rows x classes."""
+    def of(cls, scores: Iterable[Array], n_parts: int, shares: Array, labels: Labels) -> "Margins":
+        """From blocks of parts x rows x classes, and the classes' shares or totals."""
         others = np.arange(labels.n_classes - 1)[:, None]
         rivals = others + (others >= labels.codes)
-        by_part, start = np.empty((sum(map(len, scores)), *rivals.shape), np.float32), 0
+        by_part, start = np.empty((n_parts, *rivals.shape), np.float32), 0
         for block in scores:
-            _subtract_own(
-                np.ascontiguousarray(block, np.float32), labels.codes, by_part[start : start + len(block)]
-            )
+            own = np.ascontiguousarray(block, np.float32)
+            _subtract_own(own, labels.codes, by_part[start : start + len(block)])
             start += len(block)
-        return cls(
-            by_part.reshape(start, rivals.size), log_priors[rivals] - log_priors[labels.codes], rivals, labels
-        )
+        logs = np.log(np.maximum(shares / shares.sum(), 1e-30))
+        return cls(by_part.reshape(n_parts, rivals.size), logs[rivals] - logs[labels.codes], rivals, labels)
+
+    def spreads(self) -> Array:
+        """Each part's typical margin."""
+        some = self.by_part[:, :: 1 + self.by_part.shape[1] // 4000].astype(float)
+        return np.sqrt((some**2).mean(axis=1))
 
     def linear(self, theta: Array) -> Array:
         """Rivals x rows: what weights and then intercepts add to the margins."""
@@ -86,35 +92,37 @@ class Margins:
 
 
 def most_probable(
-    margins: Margins, centre: Array, penalty: Array, start: Array, is_open: Array | None = None
-) -> tuple[Array, Array]:
-    """Minimise log loss + (theta - centre)' penalty (theta - centre) / 2. Returns theta and the curvature there.
-
-    Theta is the weights, then the intercepts. Weights that are not open stay at 0.
-    """
+    margins: Margins, penalty: Array, start: Array, centre: Array | float = 0.0, is_open: Array | None = None
+) -> tuple[Array, Array, float]:
+    """Minimise log loss + (theta - centre)' penalty (theta - centre) / 2 over theta: the weights, then the
+    intercepts. Weights that are not open stay at 0. Returns theta, the curvature there, and the log loss."""
     is_open = np.ones(len(start), bool) if is_open is None else is_open
 
-    def objective(theta: Array, scores: Array) -> tuple[float, Array]:
+    def at(theta: Array, scores: Array) -> _Point:
         loss, chances = margins.loss(scores)
-        return loss + (theta - centre) @ penalty @ (theta - centre) / 2, chances
+        return _Point(theta, scores, chances, loss, loss + (theta - centre) @ penalty @ (theta - centre) / 2)
 
-    theta, scores = start, margins.offsets + margins.linear(start)
-    value, chances = objective(theta, scores)
+    here = at(start, margins.offsets + margins.linear(start))
     for _ in range(_MOST_STEPS):
-        gradient = margins.gradient(chances) + penalty @ (theta - centre)
-        curvature = margins.curvature(chances) + penalty
-        step = _bounded_step(curvature, gradient, theta, len(margins.by_part), is_open)
-        if -gradient @ step < 0.05 + 1e-4 * value:
+        gradient = margins.gradient(here.chances) + penalty @ (here.theta - centre)
+        curvature = margins.curvature(here.chances) + penalty
+        step = _bounded_step(curvature, gradient, here.theta, len(margins.by_part), is_open)
+        if -gradient @ step < 0.05 + 1e-4 * here.objective:
             break
         change = margins.linear(step)
-        for size in 0.5 ** np.arange(12):
-            trial, trial_chances = objective(theta + size * step, scores + size * change)
-            if trial < value:
-                break
-        else:
+        trials = (at(here.theta + size * step, here.scores + size * change) for size in 0.5 ** np.arange(20))
+        if (better := next((trial for trial in trials if trial.objective < here.objective), None)) is None:
             break
-        theta, scores, value, chances = theta + size * step, scores + size * change, trial, trial_chances
-    return theta, curvature
+        here = better
+    return here.theta, curvature, here.loss
+
+
+class _Point(NamedTuple):
+    theta: Array
+    scores: Array
+    chances: Array
+    loss: float
+    objective: float
 
 
 def _bounded_step(curvature: Array, gradient: Array, theta: Array, n_bounded: int, is_open: Array) -> Array:
