@@ -12,6 +12,7 @@ from minrisk.cli.decide import decide
 from minrisk.cli.diagnose import diagnose
 from minrisk.cli.estimate import estimate
 from minrisk.cli.evaluate import evaluate
+from minrisk.cli.export import export
 from minrisk.cli.fit import fit
 from minrisk.cli.show import show
 from minrisk.cli.update import update
@@ -29,6 +30,7 @@ app.command()(evaluate)
 app.command()(fit)
 app.command()(update)
 app.command()(show)
+app.command()(export)
 app.command()(diagnose)
 app.command()(estimate)
 app.command()(curve)

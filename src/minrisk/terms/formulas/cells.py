@@ -1,0 +1,45 @@
+"""Terms that look up a row's cell: categories, smoothed histograms and groups of columns."""
+
+from collections.abc import Iterable, Iterator
+from math import prod
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.terms.categorical import CategoricalTerm
+from minrisk.terms.cells import CellTerm
+from minrisk.terms.formulas.language import Formula, kept, looked_up, total
+from minrisk.terms.formulas.row import Row
+from minrisk.terms.groups import GroupsTerm
+from minrisk.terms.kernel import KernelTerm
+
+
+def categorical_scores(term: CategoricalTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
+    """An unseen value gives no evidence."""
+    named = zip(term.columns, term.statistic.levels, strict=True)
+    cells = [row.category(column, levels, unseen=len(levels)) for column, levels in named]
+    return _cell_scores(term, weights, cells)
+
+
+def kernel_scores(term: KernelTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
+    """A number's cell is its code."""
+    return _cell_scores(term, weights, (row.code(term.grid, j) for j in range(len(term.columns))))
+
+
+def group_scores(term: GroupsTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
+    """A cell's number has one digit for each column's coarse value."""
+
+    def digit(j: int, later: tuple[int, ...]) -> Formula:
+        coarse = term.coarse[j, : term.grid.sizes[j]].astype(int)
+        return looked_up(row.code(term.grid, j), coarse * prod(term.sizes[other] for other in later))
+
+    cells = (kept(total(digit(j, group[i + 1 :]) for i, j in enumerate(group))) for group in term.groups)
+    return _cell_scores(term, weights, cells)
+
+
+def _cell_scores(term: CellTerm, weights: Array, cells: Iterable[Formula]) -> Iterator[list[Formula]]:
+    """One past a part's last cell stands for no evidence."""
+    for j, (cell, weight) in enumerate(zip(cells, weights, strict=True)):
+        if weight:
+            logs = weight * term.log_likelihoods[term.starts[j] : term.starts[j + 1]]
+            yield [looked_up(cell, np.append(of_class, 0)) for of_class in logs.T]

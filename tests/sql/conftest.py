@@ -1,0 +1,87 @@
+import datetime
+import os
+import sqlite3
+
+import duckdb
+import numpy as np
+import polars as pl
+import psycopg
+import pytest
+
+TYPES = {
+    pl.Float64: "double precision",
+    pl.Float32: "real",
+    pl.Int64: "bigint",
+    pl.Boolean: "boolean",
+    pl.String: "text",
+    pl.Date: "date",
+    pl.Time: "time",
+    pl.Datetime("us"): "timestamp",
+    pl.Datetime("us", "UTC"): "timestamptz",
+}
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Database:
+    """One of the three engines, in which a frame can be loaded and decided."""
+
+    def __init__(self, dialect, connection):
+        self.dialect, self.connection = dialect, connection
+
+    def load(self, frame, table="cases"):
+        columns = ", ".join(f"{quoted(name)} {TYPES[dtype]}" for name, dtype in frame.schema.items())
+        self.connection.execute(f"DROP TABLE IF EXISTS {quoted(table)}")
+        self.connection.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns})")
+        if self.dialect == "duckdb":
+            self.connection.register("frame", frame.to_arrow())
+            self.connection.execute(f"INSERT INTO {quoted(table)} SELECT * FROM frame")
+        elif self.dialect == "sqlite":
+            times = datetime.date | datetime.time
+            rows = ([str(v) if isinstance(v, times) else v for v in row] for row in frame.iter_rows())
+            self.connection.executemany(
+                f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * frame.width)})", rows
+            )
+        else:
+            with self.connection.cursor().copy(f"COPY {quoted(table)} FROM STDIN") as copy:
+                for row in frame.iter_rows():
+                    copy.write_row(row)
+
+    def query(self, sql):
+        cursor = self.connection.execute(sql)
+        names, rows = [column[0] for column in cursor.description], cursor.fetchall()
+        assert len(set(names)) == len(names)
+        return {name: [row[j] for row in rows] for j, name in enumerate(names)}
+
+    def decide(self, model, frame, table="cases", **options):
+        self.load(frame, table)
+        return self.query(model.to_sql(table, self.dialect, **options))
+
+    def agrees(self, model, frame, table="cases", **options):
+        """Assert that the query decides as Python does, and return its columns."""
+        found, decisions = self.decide(model, frame, table, **options), model.decide(frame, **options)
+        posterior = np.array([found[f"p_{name}"] for name in model.classes_], float).T
+        np.testing.assert_allclose(posterior, model.predict_proba(frame), rtol=0, atol=1e-6)
+        np.testing.assert_allclose(np.array(found["risk"], float), decisions.risk, rtol=1e-6, atol=1e-6)
+        assert found["action"] == decisions.action.tolist()
+        return found
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (dsn := os.environ.get("MINRISK_TEST_POSTGRES")):
+        pytest.skip("MINRISK_TEST_POSTGRES names no PostgreSQL server; `. .ci/postgres.sh` starts one")
+    with psycopg.connect(dsn, autocommit=True) as connection:
+        yield connection
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+def database(request):
+    if request.param == "postgres":
+        yield Database("postgres", request.getfixturevalue("postgres"))
+        return
+    connection = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect()
+    yield Database(request.param, connection)
+    connection.close()
