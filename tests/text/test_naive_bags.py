@@ -56,8 +56,3 @@ def test_counts_equal_scikit_learn_and_add_up(counts, layout):
 def test_zero_counts_by_maximum_likelihood(layout):
     model = mr.NaiveBayes(columns="multinomial", estimate="ml").fit(layout([[2, 0], [1, 1]]), ["a", "b"])
     assert_allclose(model.predict_proba(layout([[1, 0], [0, 1]])), [[2 / 3, 1 / 3], [0, 1]])
-
-
-def test_a_missing_count_gives_no_evidence():
-    model = mr.NaiveBayes(columns="multinomial").fit(np.array([[2, np.nan], [1, 1]]), ["a", "b"])
-    assert_allclose(model.predict_proba(np.array([[1, np.nan]])), [[0.75 / 1.25, 0.5 / 1.25]])

@@ -24,7 +24,7 @@ class Bags(NamedTuple):
 
     @classmethod
     def of(cls, counts: Any) -> "Bags":
-        """From rows x columns, a CSR array or dense. A missing count adds nothing to its bag."""
+        """From rows x columns, a CSR array or dense."""
         if not isinstance(counts, np.ndarray):
             return cls(counts.indptr, counts.indices, counts.data)
         rows, items = np.nonzero(counts > 0)
@@ -52,7 +52,7 @@ class BagCounts:
 
     @classmethod
     def of(cls, counts: Any, labels: Labels) -> "BagCounts":
-        """Summarise rows x columns, a CSR array or dense. NaN is missing."""
+        """Summarise rows x columns, a CSR array or dense."""
         if not isinstance(counts, np.ndarray):
             return cls(Bags.of(counts).totals(labels, counts.shape[1]))
         totals = np.zeros((labels.n_classes, counts.shape[1]))
@@ -75,8 +75,7 @@ def _add_totals(
     for row in order:
         of_class, weight = totals[codes[row]], weights[row]
         for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            if amounts[i] > 0:
-                of_class[np.uint64(items[i])] += weight * amounts[i]
+            of_class[np.uint64(items[i])] += weight * amounts[i]
 
 
 @kernel
@@ -84,7 +83,7 @@ def _add_dense_totals(counts: Array, codes: Array, weights: Array, totals: Array
     for row in range(len(codes)):
         of_class, weight = totals[codes[row]], weights[row]
         for j in range(counts.shape[1]):
-            of_class[j] += weight * counts[row, j] if counts[row, j] > 0 else 0.0
+            of_class[j] += weight * counts[row, j]
 
 
 @kernel

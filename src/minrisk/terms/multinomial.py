@@ -43,7 +43,7 @@ class BagTerm(Term):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultinomialTerm(BagTerm):
-    """The items are the columns, dense or sparse. A missing count gives no evidence."""
+    """The items are the columns, dense or sparse."""
 
     def summarise(self, table: Table, labels: Labels) -> BagCounts:
         return BagCounts.of(table.counts(self.columns), labels)
@@ -57,7 +57,7 @@ class MultinomialTerm(BagTerm):
         if isinstance(counts, np.ndarray):
             with np.errstate(invalid="ignore"):
                 products = weights[0] * (counts @ self.log_probabilities[:-1])
-            if not np.isnan(products).any():  # else a count was missing, or met log 0
+            if not np.isnan(products).any():  # else a count of 0 met log 0
                 scores += products
                 return
         Bags.of(counts).add_products(self.log_probabilities, weights[0], scores)
@@ -68,7 +68,7 @@ class MultinomialTerm(BagTerm):
     def sparse_contributions(self, table: Table, weights: Array) -> list[Any]:
         """One CSR array of rows x columns per class."""
         bags = Bags.of(table.counts(self.columns))
-        return by_class(bags, self.shares(bags.items, weights[0] * np.nan_to_num(bags.amounts)), self.columns)
+        return by_class(bags, self.shares(bags.items, weights[0] * bags.amounts), self.columns)
 
     def parameters(self) -> Iterator[Parameter]:
         for column, probabilities in zip(self.columns, np.exp(self.log_probabilities[:-1]), strict=True):

@@ -26,9 +26,7 @@ class PooledCountsTerm(PooledTerm):
         is_dense = isinstance(counts, np.ndarray)
         sizes = np.full(table.n_rows, len(self.columns)) if is_dense else np.diff(counts.indptr)
         for rows in sized_blocks(sizes, size):
-            cells = csr_array(
-                np.nan_to_num(counts[rows]) if is_dense else counts[rows], copy=True, dtype=float
-            )
+            cells = csr_array(counts[rows], copy=True, dtype=float)
             cells.sum_duplicates()
             cells.eliminate_zeros()
             bounds = cells.indptr.astype(np.int64)
