@@ -3,9 +3,11 @@
 import io
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+from minrisk import __version__
 from minrisk.cli.console import say
 from minrisk.cli.curve import curve
 from minrisk.cli.decide import decide
@@ -19,25 +21,30 @@ from minrisk.cli.update import update
 from minrisk.errors import MinriskError, MinriskNote
 
 app = typer.Typer(
-    help="Bayesian decisions: from a table and the cost of each mistake to the action of least expected loss.",
+    help="Bayesian decisions: from a table and the cost of each mistake to the action of least risk.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(decide)
-app.command()(evaluate)
-app.command()(fit)
-app.command()(update)
-app.command()(show)
-app.command()(export)
-app.command()(diagnose)
-app.command()(estimate)
-app.command()(curve)
+for command in fit, decide, evaluate, update, show, export, diagnose, estimate, curve:
+    app.command()(command)
 
 
-@app.callback()
-def _root() -> None:
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"minrisk {__version__}")
+        raise typer.Exit
+
+
+# Flushed here, a pipe that was closed early ends the command quietly.
+@app.callback(result_callback=lambda *_, **__: sys.stdout.flush())
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
     pass
 
 

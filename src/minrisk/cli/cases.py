@@ -1,68 +1,127 @@
 """A file of cases, read as a fitted model needs it."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from minrisk.cli.reading import types_for
 from minrisk.decision.loss import Loss
 from minrisk.errors import InputError
 from minrisk.models.classifier import Classifier
-from minrisk.tables.files.options import ColumnType, ReadOptions
+from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.reader import TableFile, open_table
 from minrisk.tables.inputs import as_table
+from minrisk.tables.kinds import EMPTY
 from minrisk.tables.table import Table
 from minrisk.tables.values import matcher
-
-_TYPES: dict[str, ColumnType | None] = {
-    "categorical": "string",
-    "text": "string",
-    "time": "time",
-    "bernoulli": None,
-}
+from minrisk.terms.categorical import CategoricalTerm
+from minrisk.terms.embedding import Embedding
+from minrisk.terms.grid import Grid
+from minrisk.terms.paired import PairedTerm
+from minrisk.terms.term import Term
+from minrisk.terms.tied import TiedTerm
 
 
 class Cases:
-    """Only the columns that the model and the loss read are parsed, and the model's kinds say how."""
+    """Only the model's columns and the `others`, given with their kinds, are parsed.
+
+    The model's kinds say how, and a category or class that it knows is read as that, even if it is NA.
+    """
 
     def __init__(
         self,
+        file: TableFile,
+        classifier: Classifier,
+        others: Mapping[str, str],
+        target: str | None = None,
+        weight: str | None = None,
+    ) -> None:
+        schema = classifier.schema
+        in_file = dict(zip(schema.names, schema.names, strict=True))
+        if not schema.is_named and not set(schema.used) <= set(file.names):
+            in_file = _by_position(schema.names, file, [file.find(name) for name in (target, weight) if name])
+        self._fitted_names = {in_file[name]: name for name in schema.used if in_file[name] != name}
+        kinds = {in_file[name]: classifier.kinds[name] for name in schema.used}
+        position_of = matcher(kinds)
+        kinds |= {name: kind for name, kind in others.items() if position_of(name) < 0}
+        known = {
+            in_file[name]: values for name, values in _known_words(classifier).items() if name in schema.used
+        }
+        if weight:
+            kinds[weight] = "numeric"
+        if target:
+            known[target] = {name for name in classifier.classes if isinstance(name, str)}
+            kinds[target] = "categorical" if known[target] else EMPTY
+        # With no column to parse there would be no rows either. A model matches variants in case by itself,
+        # but labelled rows may bring it new values.
+        self.file = file.having(
+            types=types_for(kinds), only=list(kinds) or None, known=known, respell=bool(target)
+        )
+
+    @classmethod
+    def to_decide(
+        cls,
         paths: list[Path],
         classifier: Classifier,
         loss: Loss,
         reading: ReadOptions,
         target: str | None = None,
-    ) -> None:
-        file, schema = open_table(paths, reading), classifier.schema
-        in_file = dict(zip(schema.names, schema.names, strict=True))
-        if not schema.is_named and not set(schema.used) <= set(file.names):
-            in_file = _by_position(schema.names, file, target)
-        self._fitted_names = {in_file[name]: name for name in schema.used if in_file[name] != name}
-        types = {in_file[name]: _TYPES.get(classifier.kinds[name], "number") for name in schema.used}
-        others = {name: "string" if name in loss.text_columns else "number" for name in loss.columns}
-        for name, kind in (others | ({target: "string"} if target else {})).items():
-            if matcher(types)(name) < 0:
-                types[name] = kind  # type: ignore[assignment]
-        given = {name: kind for name, kind in types.items() if kind}
-        # With no column to parse there would be no rows either.
-        self.file = file.having(types=given, only=list(types) or None)
+    ) -> "Cases":
+        """With the columns that the loss reads."""
+        kinds = {name: "text" if name in loss.text_columns else "numeric" for name in loss.columns}
+        return cls(open_table(paths, reading), classifier, kinds, target)
 
     def __iter__(self) -> Iterator[tuple[Table, pl.DataFrame]]:
         """Each batch, parsed and as the file has it."""
         start = 0
         for values, raw in self.file.batches():
-            # Copied, not renamed, since the loss knows them by the file's names.
-            copies = [values[own].alias(fitted) for own, fitted in self._fitted_names.items()]
-            yield as_table(values.with_columns(copies) if copies else values).starting_at(start), raw
+            yield as_table(self.with_fitted_names(values)).starting_at(start), raw
             start += raw.height
 
+    def with_fitted_names(self, values: pl.DataFrame) -> pl.DataFrame:
+        """Columns found by position are copied, not renamed, since a loss knows them by the file's names."""
+        copies = [values[own].alias(fitted) for own, fitted in self._fitted_names.items()]
+        return values.with_columns(copies) if copies else values
 
-def _by_position(fitted: tuple[str, ...], file: TableFile, target: str | None) -> dict[str, str]:
+
+def target_of(classifier: Classifier, given: str | None) -> str:
+    """The name of the column of labels."""
+    if not (target := given or classifier.target):
+        raise InputError("The model does not record its target's name. Give it with --target.")
+    return target
+
+
+def _by_position(fitted: tuple[str, ...], file: TableFile, others: list[str]) -> dict[str, str]:
     """The file's name for each column of a model that was fitted on an array."""
-    names = [name for name in file.names if target is None or name != file.find(target)]
+    names = [name for name in file.names if name not in others]
     if len(names) != len(fitted):
         raise InputError(
             f"The model was fitted on {len(fitted)} unnamed columns, but {file.label} has {len(names)}. "
             f"Give exactly those columns in order, or name them {fitted[0]} to {fitted[-1]}."
         )
     return dict(zip(fitted, names, strict=True))
+
+
+def _known_words(classifier: Classifier) -> dict[str, set[str]]:
+    words = defaultdict[str, set[str]](set)
+    for column, levels in (found for term in classifier.terms for found in _levels(term)):
+        words[column].update(level for level in levels if isinstance(level, str))
+    return words
+
+
+def _levels(part: Any) -> Iterator[tuple[str, tuple[Any, ...]]]:
+    """(column, its categories) wherever a term keeps them."""
+    match part:
+        case CategoricalTerm():
+            yield from zip(part.columns, part.statistic.levels, strict=True)
+        case PairedTerm():
+            yield from zip(part.columns, part.levels, strict=True)
+        case Grid():
+            yield from zip(part.categorical, part.levels, strict=True)
+        case TiedTerm():
+            yield from _levels(part.inner)
+        case Term() | Embedding():
+            yield from (found for field in vars(part).values() for found in _levels(field))

@@ -8,22 +8,29 @@ from typer import Argument, Option
 
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
-from minrisk.cli.settings import CapacityOption, RejectOption, number, numbers_by_name
-from minrisk.cli.training import JobsOption
+from minrisk.cli.settings import (
+    CapacityOption,
+    JobsOption,
+    LabelsOption,
+    LossOption,
+    ModelArgument,
+    RejectOption,
+    number,
+    numbers_by_name,
+    read_loss,
+)
 from minrisk.errors import InputError, note
 from minrisk.tables.files.options import ReadOptions
 
 
 @with_read_options
 def decide(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model file from `minrisk fit`.")],
+    model: ModelArgument,
     data: Annotated[
         list[Path], Argument(metavar="DATA...", help="The cases: files, a folder, or - for standard input.")
     ],
     reading: ReadOptions,
-    loss: Annotated[
-        Path | None, Option(metavar="FILE", help="A loss file, in place of the model's own.")
-    ] = None,
+    loss: LossOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
     price: Annotated[
@@ -45,9 +52,7 @@ def decide(
         Option(metavar="FILE", help="Labelled rows that the model was not fitted on, for --max-error."),
     ] = None,
     confidence: Annotated[str, Option(metavar="LEVEL", help="The confidence of --max-error.")] = "95%",
-    target: Annotated[
-        str | None, Option(metavar="COL", help="The labels in --held-out, if not named as in training.")
-    ] = None,
+    target: LabelsOption = None,
     reasons: Annotated[
         int, Option(metavar="N", min=0, help="Say why, with up to N columns for each row.")
     ] = 0,
@@ -63,9 +68,9 @@ def decide(
 
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
     """
-    from minrisk.cli.cases import Cases
+    from minrisk.cli.cases import Cases, target_of
     from minrisk.cli.deciding import Policy, write_decisions
-    from minrisk.decision.loss import Loss, as_loss
+    from minrisk.decision.loss import as_loss
     from minrisk.decision.rule import summary
     from minrisk.export.model_file import read_model
     from minrisk.tables.files.writer import table_writer
@@ -86,7 +91,7 @@ def decide(
         )
 
     classifier = read_model(model)
-    stated = None if held_out else Loss.read(loss, decimal=reading.decimal) if loss else classifier.loss
+    stated = None if held_out else read_loss(loss, reading) or classifier.loss
     if loss and stated:
         stated.check(classifier.classes)
     elif not (stated or held_out):
@@ -96,7 +101,7 @@ def decide(
     policy = Policy(
         classifier, costs, numbers_by_name(capacity, "--capacity"), numbers_by_name(price, "--price"), jobs
     )
-    cases, promise = Cases(data, classifier, costs, reading), None
+    cases, promise = Cases.to_decide(data, classifier, costs, reading), None
 
     inputs = [model, *data, *filter(None, [loss, held_out])]
     with table_writer(output, inputs=inputs) as writer, progress("Deciding") as reached:
@@ -105,10 +110,11 @@ def decide(
         elif priors:
             policy = replace(policy, classifier=classifier.with_priors(numbers_by_name(priors, "--priors")))
         if held_out and max_error is not None:
-            if not (target := target or classifier.target):
-                raise InputError("The model does not record its target's name. Give it with --target.")
+            target = target_of(classifier, target)
             levels = number(max_error, "--max-error"), number(confidence, "--confidence")
-            promise = policy.promise(Cases([held_out], classifier, costs, reading, target), target, *levels)
+            promise = policy.promise(
+                Cases.to_decide([held_out], classifier, costs, reading, target), target, *levels
+            )
             policy = replace(policy, loss=promise.loss)
         totals = write_decisions(policy, cases, reasons, writer.write, reached)
 

@@ -38,7 +38,7 @@ def diagnose(
     json: JsonFlag = False,
     reading: ReadOptions = DETECT,
 ) -> None:
-    """Give the probability of a condition after each test result.
+    """Give the probability of a condition after each test.
 
     A RATE is 0.9, 90%, or counts such as 90/100, which add credible intervals. For different tests, repeat
     --sensitivity and --specificity once for each result. With costs, it also gives the best action.

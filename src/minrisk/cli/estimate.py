@@ -45,7 +45,7 @@ def estimate(
     json: JsonFlag = False,
     reading: ReadOptions = DETECT,
 ) -> None:
-    """Estimate a column's distribution by ML, MAP and Bayes, side by side.
+    """Estimate a column's distribution by ML, MAP and Bayes.
 
     \b
     Example:
@@ -123,6 +123,7 @@ def _read(
     """The complete rows of the columns in question, and their names as the file spells them."""
     from minrisk.probability.checks import complete_rows
     from minrisk.tables.files.reader import open_table
+    from minrisk.tables.files.refusals import offering
 
     file = open_table(data, reading)
     by = by and file.find(by)
@@ -135,7 +136,8 @@ def _read(
         table = _labels(file, names)
     else:
         numeric = len(names) > 1 or family not in (None, "bernoulli")
-        table = file.having(types=dict.fromkeys(names if numeric else [], "number"), only=names).read()
+        with offering("--family", "categorical"):
+            table = file.having(types=dict.fromkeys(names if numeric else [], "number"), only=names).read()
     return complete_rows(table.hstack(_labels(file, [by])) if by else table), names, by
 
 

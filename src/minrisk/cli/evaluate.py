@@ -9,7 +9,14 @@ from typer import Option
 from minrisk.cli import training
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
-from minrisk.cli.settings import CapacityOption, RejectOption, numbers_by_name
+from minrisk.cli.settings import (
+    CapacityOption,
+    JobsOption,
+    LossOption,
+    RejectOption,
+    numbers_by_name,
+    read_loss,
+)
 from minrisk.errors import InputError
 from minrisk.tables.files.options import ReadOptions
 
@@ -19,7 +26,7 @@ def evaluate(
     data: training.DataArgument,
     target: training.TargetOption,
     reading: ReadOptions,
-    loss: training.LossOption = None,
+    loss: LossOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
@@ -39,37 +46,36 @@ def evaluate(
     alpha: training.AlphaOption = 1.0,
     covariance: training.CovarianceOption = "full",
     seed: training.SeedOption = 0,
-    jobs: training.JobsOption = None,
+    jobs: JobsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Cross-validate the loss per case, beside what simpler policies would lose.
+    """Cross-validate the loss per case, beside simpler policies.
 
     Example: minrisk evaluate loans.csv --target outcome --loss loss.csv --report report.html
     """
-    from minrisk.decision.loss import Loss, as_loss
+    from minrisk.decision.loss import as_loss
     from minrisk.evaluation.bounds import bayes_risk_bounds
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
-    from minrisk.models.examples import Examples
+    from minrisk.tables.files.refusals import offering
     from minrisk.tables.files.writer import refuse_overwriting
 
     recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
-    costs = Loss.read(loss, decimal=reading.decimal) if loss else None
+    costs = read_loss(loss, reading)
     file = training.open_labelled(data, recipe, reading)
     target, (weight, groups, time) = (
         file.find(target),
         (name and file.find(name) for name in (weight, groups, time)),
     )
-    with progress("Evaluating") as reached:
+    with progress("Evaluating") as reached, offering("--columns", "{}=categorical"):
         rows = file.read()
-        features = rows.drop({target, weight or target})
-        if not (set(features.columns) - {groups, time}):
-            raise InputError(f"{file.label} has no column to learn from beside '{target}'.")
-        examples = Examples.of(features, rows[target], rows[weight] if weight else None)
+        examples = training.examples_of(rows, target, weight)
+        if set(examples.table.names) <= {groups, time}:
+            raise InputError(f"{file.label} has no column to learn from: --groups and --time only split it.")
         if reject is not None:
             costs = (costs or as_loss(None, examples.classes)).with_reject(reject)
-        ignored = {name: "ignore" for name in (groups, time) if name in features.columns}
+        ignored = {name: "ignore" for name in (groups, time) if name in examples.table.names}
         recipe = replace(recipe, columns=ignored | dict(recipe.columns or {}))  # type: ignore[arg-type]
         protocol = Protocol(
             cv=folds,

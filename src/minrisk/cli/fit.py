@@ -9,6 +9,8 @@ from typer import Option
 from minrisk.cli import training
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
+from minrisk.cli.settings import JobsOption, LossOption, read_loss
+from minrisk.errors import note
 from minrisk.tables.files.options import ReadOptions
 
 
@@ -18,7 +20,7 @@ def fit(
     target: training.TargetOption,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     reading: ReadOptions,
-    loss: training.LossOption = None,
+    loss: LossOption = None,
     model: training.ModelOption = "auto",
     columns: training.ColumnsOption = None,
     priors: training.PriorsOption = None,
@@ -27,31 +29,34 @@ def fit(
     alpha: training.AlphaOption = 1.0,
     covariance: training.CovarianceOption = "full",
     seed: training.SeedOption = 0,
-    jobs: training.JobsOption = None,
+    jobs: JobsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Learn a model from labelled rows, and save it with the loss.
+    """Learn a model from labelled rows, and save it.
 
     Example: minrisk fit loans.csv --target outcome --loss loss.csv -o loans.model
     """
-    from minrisk.decision.loss import Loss
     from minrisk.export.model_file import held, write_model
     from minrisk.models import fitting
     from minrisk.models.description import Description
+    from minrisk.tables.files.refusals import offering
     from minrisk.tables.files.writer import refuse_overwriting
 
     recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
     refuse_overwriting(output, [*data, *filter(None, [loss])])
-    costs = Loss.read(loss) if loss else None
+    costs = read_loss(loss, reading)
     file = training.open_labelled(data, recipe, reading)
     target, weight = file.find(target), weight and file.find(weight)
-    with progress("Fitting") as reached:
-        classifier = fitting.fit(recipe, training.batches_of(file, target, weight, reached), costs, jobs)
+    with progress("Fitting") as reached, offering("--columns", "{}=categorical"):
+        source = training.batches_of(file, lambda rows: training.examples_of(rows, target, weight), reached)
+        classifier = fitting.fit(recipe, source, costs, jobs)
     if costs:
         costs.check(classifier.classes)
     classifier = replace(classifier, target=target)
     with held(output):
         write_model(classifier, output)
+    if reading.missing:
+        note("The model does not record --missing. Pass it to decide and update as well.")
     description = Description.of(classifier)
     if as_json:
         print_json(description.to_json())

@@ -1,13 +1,13 @@
-"""The flags that say how to read a file, declared once for every command."""
+"""How to read a file: the flags, declared once for every command, and the type for each kind of column."""
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
 
-from minrisk.tables.files.options import ReadOptions
+from minrisk.tables.files.options import ColumnType, ReadOptions
 
 _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "encoding": (str | None, "NAME", "Text encoding, such as gbk."),
@@ -23,6 +23,16 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "allow_ragged": (bool, None, "Fill short rows with missing values, and cut long rows."),
     "rename_duplicates": (bool, None, "Read repeated column names as x, x_2, ..."),
 }
+_TYPES: dict[str, ColumnType] = {
+    **dict.fromkeys(["numeric", "gaussian", "kernel", "poisson", "multinomial"], "number"),
+    **dict.fromkeys(["categorical", "text", "ignore"], "string"),
+    "time": "time",
+}
+
+
+def types_for(kinds: Mapping[str, str]) -> dict[str, ColumnType]:
+    """How to read columns of these kinds. A Bernoulli or empty column may hold anything, and is inferred."""
+    return {name: _TYPES[kind] for name, kind in kinds.items() if kind in _TYPES}
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

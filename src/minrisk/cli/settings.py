@@ -1,11 +1,25 @@
-"""Options that `decide` and `evaluate` share, and values such as reject=10%."""
+"""Options that several commands share, and values such as reject=10%."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from minrisk.errors import InputError
+from minrisk.tables.files.options import ReadOptions
 
+if TYPE_CHECKING:
+    from minrisk.decision.loss import Loss
+
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `minrisk fit`.")]
+LossOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="What each action costs for each truth. Replaces a model's own loss."),
+]
+JobsOption = Annotated[int | None, typer.Option(metavar="N", help="Threads. By default, all cores.")]
+LabelsOption = Annotated[
+    str | None, typer.Option(metavar="COL", help="The column of labels, if not named as in training.")
+]
 RejectOption = Annotated[
     str | None, typer.Option(metavar="COST", help="Add the action reject (pass to a person) at this cost.")
 ]
@@ -17,6 +31,13 @@ CapacityOption = Annotated[
         help="At most a share (10%, 0.1) or a number (50) of rows. Repeatable.",
     ),
 ]
+
+
+def read_loss(path: Path | None, reading: ReadOptions) -> "Loss | None":
+    """Of the reading flags, only the decimal mark is the user's habit and not the data file's own layout."""
+    from minrisk.decision.loss import Loss
+
+    return Loss.read(path, decimal=reading.decimal) if path else None
 
 
 def number(text: str, flag: str) -> int | float:

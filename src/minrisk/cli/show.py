@@ -1,19 +1,19 @@
 """`minrisk show`: what a model file holds."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from minrisk.cli.console import JsonFlag, print_json
+from minrisk.cli.settings import ModelArgument
 
 
 def show(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model file from `minrisk fit`.")],
+    model: ModelArgument,
     parameters: Annotated[bool, Option("--parameters", help="Print every fitted parameter, as CSV.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a model's columns, classes, loss, and its terms by how much they matter.
+    """Show a model's columns, classes, terms and loss.
 
     Example: minrisk show loans.model
     """

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from minrisk.cli.reading import types_for
 from minrisk.cli.settings import numbers_by_name
-from minrisk.errors import InputError
-from minrisk.tables.files.options import ColumnType, ReadOptions
+from minrisk.errors import InputError, require_one_of
+from minrisk.tables.files.options import ReadOptions
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from minrisk.models.examples import Batches, Examples
     from minrisk.models.recipe import Recipe
     from minrisk.tables.files.reader import TableFile
@@ -20,7 +23,6 @@ DataArgument = Annotated[
     list[Path], Argument(metavar="DATA...", help="Labelled rows: files, a folder, or - for standard input.")
 ]
 TargetOption = Annotated[str, Option(metavar="COL", help="The column that holds the true class.")]
-LossOption = Annotated[Path | None, Option(metavar="FILE", help="What each action costs for each truth.")]
 ModelOption = Annotated[str, Option(metavar="auto|naive|tan|aode|gaussian", help="The classifier.")]
 ColumnsOption = Annotated[
     list[str] | None,
@@ -36,14 +38,6 @@ WeightOption = Annotated[
     str | None, Option(metavar="COL", help="A column that says how many times a row counts.")
 ]
 SeedOption = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
-JobsOption = Annotated[int | None, Option(metavar="N", help="Threads. By default, all cores.")]
-
-_TYPES: dict[str, ColumnType] = {
-    "categorical": "string",
-    "text": "string",
-    "ignore": "string",
-    "time": "time",
-}
 
 
 def recipe_of(
@@ -67,32 +61,38 @@ def recipe_of(
     )
 
 
-def open_labelled(data: list[Path], recipe: "Recipe | dict[str, str]", reading: ReadOptions) -> "TableFile":
-    """Open labelled files. A column whose kind is given, by a recipe or by name, is read as that kind."""
+def open_labelled(data: list[Path], recipe: "Recipe", reading: ReadOptions) -> "TableFile":
+    """Open labelled files. A column whose kind the recipe gives is read as that kind."""
     from minrisk.tables.files.reader import open_table
 
-    file, kinds = open_table(data, reading), recipe if isinstance(recipe, dict) else recipe.columns
-    if not isinstance(kinds, dict):
-        return file
-    return file.having(
-        types={file.find(n): _TYPES.get(k, "number") for n, k in kinds.items() if k != "bernoulli"}
-    )
+    file = open_table(data, reading)
+    kinds = recipe.columns if isinstance(recipe.columns, dict) else {}
+    return file.having(types=types_for({file.find(name): kind for name, kind in kinds.items()}))
+
+
+def examples_of(values: "pl.DataFrame", target: str, weight: str | None) -> "Examples":
+    """Parsed rows as examples. `target` and `weight` are spelled as in the rows."""
+    from minrisk.models.examples import Examples
+
+    if target == weight:
+        raise InputError(f"'{target}' cannot be both the target and the weight. Give each its own column.")
+    features = values.drop({target, weight or target})
+    if not features.width:
+        raise InputError(f"There is no column to learn from beside '{target}'. Check the file's delimiter.")
+    return Examples.of(features, values[target], values[weight] if weight else None)
 
 
 def batches_of(
-    file: "TableFile", target: str, weight: str | None, reached: Callable[[str], None]
+    file: "TableFile", examples: Callable[["pl.DataFrame"], "Examples"], reached: Callable[[str], None]
 ) -> "Batches":
-    """A file as a source of examples. `target` and `weight` are spelled as in its values."""
-    from minrisk.models.examples import Batches, Examples
+    """A file as a source of examples."""
+    from minrisk.models.examples import Batches
 
     def read() -> Iterator["Examples"]:
         start = 0
         for values, _ in file.batches():
             reached(f"{start + values.height:,} rows")
-            features = values.drop(target, *([weight] if weight else []))
-            if not features.width:
-                raise InputError(f"{file.label} has no column to learn from beside '{target}'.")
-            yield Examples.of(features, values[target], values[weight] if weight else None).starting_at(start)
+            yield examples(values).starting_at(start)
             start += values.height
 
     return Batches(read)
@@ -100,7 +100,6 @@ def batches_of(
 
 def _kinds(settings: list[str] | None) -> dict[str, str] | None:
     """From COL=KIND, repeated or joined by commas."""
-    from minrisk.errors import require_one_of
     from minrisk.tables.schema import KINDS
 
     kinds = {}

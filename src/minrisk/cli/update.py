@@ -1,15 +1,22 @@
 """`minrisk update`: add labelled rows to a model file."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from minrisk.cli import training
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
-from minrisk.errors import InputError, note
+from minrisk.cli.settings import JobsOption, LabelsOption, LossOption, read_loss
+from minrisk.errors import InputError, listed, note
 from minrisk.tables.files.options import ReadOptions
+
+if TYPE_CHECKING:
+    from minrisk.models.classifier import Classifier
+    from minrisk.models.examples import Batches
 
 
 @with_read_options
@@ -17,43 +24,64 @@ def update(
     model: Annotated[Path, Argument(metavar="MODEL", help="The model file, which is replaced.")],
     data: training.DataArgument,
     reading: ReadOptions,
-    target: Annotated[
-        str | None, Option(metavar="COL", help="The labels, if not named as in training.")
-    ] = None,
+    target: LabelsOption = None,
     weight: training.WeightOption = None,
-    loss: Annotated[
-        Path | None, Option(metavar="FILE", help="A loss file to replace the model's own.")
-    ] = None,
-    jobs: training.JobsOption = None,
+    loss: LossOption = None,
+    jobs: JobsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn from more labelled rows, without the old ones.
 
     Example: minrisk update loans.model repaid_this_month.csv
     """
-    from dataclasses import replace
-
-    from minrisk.decision.loss import Loss
     from minrisk.export.model_file import held, read_model, write_model
     from minrisk.models.growing import outgrown, updated
 
+    costs = read_loss(loss, reading)
     with progress("Updating") as reached, held(model):
         before = read_model(model)
-        if not (target := target or before.target):
-            raise InputError("The model does not record its target's name. Give it with --target.")
-        file = training.open_labelled(
-            data, {name: before.kinds[name] for name in before.schema.used}, reading
-        )
-        source = training.batches_of(file, file.find(target), weight and file.find(weight), reached)
-        after = updated(before, source, jobs, respell=True)
-        after = replace(after, loss=Loss.read(loss)) if loss else after
+        after = updated(before, _new_rows(data, before, target, weight, reading, reached), jobs, respell=True)
+        after = replace(after, loss=costs or after.loss)
         if after.loss:
-            after.loss.check(after.classes)
+            try:
+                after.loss.check(after.classes)
+            except InputError as error:
+                raise InputError(
+                    f"{error}\nThe model is unchanged. Mend the labels, or pass a new --loss."
+                ) from None
         write_model(after, model)
     total, advice = after.totals.sum(), outgrown(after)
     added, new = total - before.totals.sum(), [name for name in after.classes if name not in before.classes]
     if as_json:
         print_json({"added_rows": added, "rows": total, "new_classes": new, "outgrown": bool(advice)})
     say(f"Added {added:,.0f} rows to {model}, which now holds {total:,.0f}.")
-    for message in filter(None, [new and f"New classes: {', '.join(map(str, new))}.", advice]):
-        note(str(message))
+    if new:
+        note(f"New classes: {listed(new)}.")
+    if advice:
+        note(advice)
+
+
+def _new_rows(
+    data: list[Path],
+    classifier: "Classifier",
+    target: str | None,
+    weight: str | None,
+    reading: ReadOptions,
+    reached: Callable[[str], None],
+) -> "Batches":
+    """The model's columns, with those that were empty until now."""
+    from minrisk.cli.cases import Cases, target_of
+    from minrisk.tables.files.reader import open_table
+    from minrisk.tables.kinds import EMPTY
+    from minrisk.tables.values import matcher
+
+    file, schema = open_table(data, reading), classifier.schema
+    labels, weight = file.find(target_of(classifier, target)), weight and file.find(weight)
+    in_file, in_model = matcher(file.names), matcher([*schema.names, labels, weight])
+    waiting = {name: EMPTY for name in schema.of_kind(EMPTY) if in_file(name) >= 0}
+    cases = Cases(file, classifier, waiting, labels, weight)
+    if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):
+        note(f"Left out {listed(extra)}, which the model lacks. If one counts the rows, pass it as --weight.")
+    return training.batches_of(
+        cases.file, lambda rows: training.examples_of(cases.with_fitted_names(rows), labels, weight), reached
+    )

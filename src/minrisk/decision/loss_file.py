@@ -10,6 +10,7 @@ import polars as pl
 from minrisk.errors import InputError, listed
 from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.reader import TableFile, open_table
+from minrisk.tables.files.refusals import without_flags
 from minrisk.tables.numbers import MISSING_WORDS
 from minrisk.tables.values import folded
 
@@ -25,8 +26,9 @@ Entry = tuple[Any, Any, Any, str]  # action, truth, the cost's text, and the col
 
 def read_pairs(path: str | PathLike[str], **options: Any) -> dict[tuple[str, str], float | str]:
     """{(action, truth): a number or an expression's text}."""
-    file = open_table(path, ReadOptions(**options))
-    entries = _entries(file.cells(), file.label)
+    with without_flags():
+        file = open_table(path, ReadOptions(**options))
+        entries = _entries(file.cells(), file.label)
     if not 0 < len(entries) <= _MOST_PAIRS:
         raise InputError(
             f"Loss file {file.label} has {len(entries):,} costs. It needs from 1 to {_MOST_PAIRS:,}."

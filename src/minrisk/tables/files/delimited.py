@@ -14,6 +14,7 @@ from minrisk.errors import InputError
 from minrisk.tables.files import layout, text
 from minrisk.tables.files.layout import Row
 from minrisk.tables.files.options import ReadOptions
+from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import MAX_CELL_BYTES, Block, numbered, too_long
 
 _DELIMITERS = "\t;,|"
@@ -157,11 +158,12 @@ class DelimitedFile:
         return deque((n for n, line in enumerate(lines, 1) if line.strip(blank)), self._options.footer_rows)
 
     def _ragged_error(self, row: Row) -> InputError:
-        return InputError(
+        return LayoutError(
             f"{self._origin} {row.line} has {len(row.cells)} cell(s), the header {self._header.width}: "
             f"{self._delimiter.join(row.cells)[:60]!r}. Mend the row (a cell that holds {self._delimiter!r} "
-            "needs quotes), or pass --allow-ragged to fill short rows and cut long ones. "
-            "--delimiter, --header-row and --footer-rows say where the table is."
+            "needs quotes).",
+            "Or pass --allow-ragged to fill short rows and cut long ones. "
+            "--delimiter, --header-row and --footer-rows say where the table is.",
         )
 
     def _refuse_swallowed_rows(self, lines: list[str], line: int) -> None:

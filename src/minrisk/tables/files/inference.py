@@ -1,7 +1,7 @@
 """Choosing each column's type from all of its cells."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
@@ -19,10 +19,10 @@ _QUANTITY = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,\s]{1,8})$"
 
 
 def infer(
-    blocks: Iterable[tuple[Block, Conventions]], names: list[str], strings: list[str]
+    blocks: Iterable[tuple[Block, Conventions]], names: list[str], strings: Mapping[str, Collection[str]]
 ) -> dict[str, Reading]:
-    """How to read the columns in `names`, and the spellings of those known to be `strings`, in one pass."""
-    tallies = {name: _Tally() for name in names + strings}
+    """In one pass, how to read the columns in `names`, and how to spell `strings`, given known values."""
+    tallies = {name: _Tally() for name in [*names, *strings]}
     for block, conventions in blocks:
         conventions.notice(block)
         schema = block.cells.schema
@@ -31,7 +31,7 @@ def infer(
             tallies[name].add(block.cells.get_column(name), plain.get(name), conventions)
         for name in strings:
             tallies[name].add_words(parsing.clean(block.cells.get_column(name), conventions).drop_nulls())
-    return {name: tally.reading(name, name in strings, conventions) for name, tally in tallies.items()}
+    return {name: tally.reading(name, strings.get(name), conventions) for name, tally in tallies.items()}
 
 
 class _Tally:
@@ -83,8 +83,8 @@ class _Tally:
         if self.whole and len(self.levels) <= _MOST_LEVELS:
             self.levels.update(values.drop_nulls().unique().head(_MOST_LEVELS + 1))
 
-    def reading(self, name: str, is_string: bool, conventions: Conventions) -> Reading:
-        if not is_string:
+    def reading(self, name: str, known: Collection[str] | None, conventions: Conventions) -> Reading:
+        if known is None:
             real = {word: n for word, n in self.words.items() if word.lower() not in words.NO_VALUE}
             n_words = self.n_words - self.words.total() + sum(real.values())
             if self.n_times > self.n_numbers:
@@ -97,7 +97,9 @@ class _Tally:
                 return Reading("boolean")
             _remark_on_units(name, list(self.words))
         few = len(self.words) <= _MOST_SPELLINGS
-        return Reading("string", words.respellings(name, self.words, conventions.options) if few else {})
+        known = known or ()
+        respell = words.respellings(name, self.words, conventions.options, known) if few else {}
+        return Reading("string", respell, known)
 
     def _is_categorical(self, n_words: int, n_distinct: int) -> bool:
         """Whether the words among numbers are values in their own right, and not strays."""

@@ -10,6 +10,7 @@ import polars as pl
 
 from minrisk.errors import InputError, note
 from minrisk.tables.files.options import ReadOptions
+from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import Block
 from minrisk.tables.files.words import MISSING
 
@@ -79,9 +80,10 @@ def distinct_names(names: Iterable[str], place: str, options: ReadOptions) -> li
             raise InputError(f"{place}: Polars would read the name {name!r} as a pattern. Rename the column.")
         seen[name] += 1
         if seen[name] > 1 and not options.rename_duplicates:
-            raise InputError(
+            raise LayoutError(
                 f"{place}: columns {tidy.index(name) + 1} and {position + 1} are both named {name!r}. "
-                f"Rename one, or pass --rename-duplicates to read the second as {name + '_2'!r}."
+                "Rename one.",
+                f"Or pass --rename-duplicates to read the second as {name + '_2'!r}.",
             )
         if seen[name] > 1:
             while f"{name}_{seen[name]}" in taken:
@@ -97,9 +99,10 @@ def under_header(grid: Block, header: Header, options: ReadOptions) -> Block:
     for position, column in enumerate(columns):
         if position not in header.names and not options.allow_ragged and not _is_blank(column).all():
             row = (~_is_blank(column)).arg_true()[0]
-            raise InputError(
+            raise LayoutError(
                 f"{grid.origin} {grid.lines[row]}: cell {position + 1} holds {str(column[row])[:60]!r} "
-                "but has no header. Name its column, or pass --allow-ragged to leave such cells out."
+                "but has no header. Name its column.",
+                "Or pass --allow-ragged to leave such cells out.",
             )
     named = [columns[position].alias(name) for position, name in header.names.items()]
     block = grid._replace(cells=pl.DataFrame(named))
@@ -175,9 +178,9 @@ def _refuse_numbers_as_names(row: Row, origin: str) -> None:
         rising = all((len(a), a) < (len(b), b) for a, b in pairwise(names))
         if rising and (len(names) > 2 or names[0] == "0"):
             return
-    raise InputError(
-        f"{origin} {row.line} holds numbers such as {names[0]}, not column names. Add a header, or pass "
-        f"--header-row 0 to number the columns (--header-row {row.line} if these are their names)."
+    raise LayoutError(
+        f"{origin} {row.line} holds numbers such as {names[0]}, not column names. Add a header.",
+        f"Or pass --header-row 0 to number the columns (--header-row {row.line} if these are their names).",
     )
 
 
@@ -196,7 +199,7 @@ def _refuse_totals(block: Block) -> None:
     if name is None or block.cells.height < 3 or not _TOTAL.fullmatch(last[name].rstrip(":：")):
         return
     if (block.cells[name].str.strip_chars() == last[name]).sum() == 1:
-        raise InputError(
-            f"{block.where(-1, name)}: {last[name]!r} looks like a row of totals. "
-            "Pass --footer-rows 1 to leave it out, or --footer-rows 0 if it is data."
+        raise LayoutError(
+            f"{block.where(-1, name)}: {last[name]!r} looks like a row of totals. Delete it.",
+            "Or pass --footer-rows 1 to leave it out, or --footer-rows 0 if it is data.",
         )

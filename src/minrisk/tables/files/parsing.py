@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -10,14 +10,16 @@ import polars as pl
 from minrisk.errors import InputError
 from minrisk.tables.files import numbers, times, words
 from minrisk.tables.files.conventions import Conventions
+from minrisk.tables.files.refusals import StrayWordError
 from minrisk.tables.files.source import Block
 
 
 class Reading(NamedTuple):
-    """How one column is read: its type, and for strings the variants to respell."""
+    """How one column is read: its type, and for strings the variants to respell and the known values."""
 
     type: Literal["integer", "number", "time", "boolean", "string"]
     respell: Mapping[str, str] = {}
+    known: Collection[str] = ()
 
 
 def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conventions) -> pl.DataFrame:
@@ -28,13 +30,19 @@ def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conv
     if numeric:
         conventions.notice(block)
     plain = plain_numbers(block.cells, numeric, conventions)
-    strings = block.cells.select([name for name in texts if readings[name].type == "string"])
+    strings = block.cells.select(
+        [
+            name
+            for name in texts
+            if readings[name].type == "string" and words.MISSING.isdisjoint(readings[name].known)
+        ]
+    )
     cleaned = {column.name: column for column in strings.select(words.cleaned(pl.all(), conventions.options))}
     values = []
     for name, reading in readings.items():
         cells = block.cells.get_column(name)
         if reading.type == "string":
-            column = cleaned[name] if name in cleaned else clean(cells, conventions)
+            column = cleaned[name] if name in cleaned else clean(cells, conventions, reading.known)
             values.append(column.replace(reading.respell) if reading.respell else column)
         elif reading.type == "time":
             values.append(_times(block, cells, conventions))
@@ -50,10 +58,10 @@ def parse_block(block: Block, readings: Mapping[str, Reading], conventions: Conv
     return pl.DataFrame(values) if values else pl.DataFrame(height=block.cells.height)
 
 
-def clean(cells: pl.Series, conventions: Conventions) -> pl.Series:
+def clean(cells: pl.Series, conventions: Conventions, known: Collection[str] = ()) -> pl.Series:
     """A column of any type as strings without surrounding spaces, null where missing."""
     frame = words.as_text(cells).to_frame()
-    return frame.select(words.cleaned(pl.first(), conventions.options)).to_series().alias(cells.name)
+    return frame.select(words.cleaned(pl.first(), conventions.options, known)).to_series().alias(cells.name)
 
 
 def plain_numbers(cells: pl.DataFrame, names: list[str], conventions: Conventions) -> dict[str, pl.Series]:
@@ -176,8 +184,8 @@ def _refuse_strays(block: Block, cleaned: pl.Series, values: pl.Series, expected
             f"{place}: {text!r} does not use the decimal mark of the other numbers. "
             "Correct it, or set the mark with --decimal point or --decimal comma."
         )
-    override = shlex.quote(f"{cleaned.name}=categorical")
-    raise InputError(
+    raise StrayWordError(
         f"{place}: {text!r} is not {expected}. Correct it, or pass --missing={shlex.quote(text)} if it means "
-        f"no value. If the column holds categories, fit with --columns {override}."
+        "no value.",
+        cleaned.name,
     )

@@ -1,6 +1,6 @@
 """The one reader of table files, for data and loss files alike."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,6 +61,8 @@ class TableFile:
         options: ReadOptions,
         types: Mapping[str, ColumnType],
         only: Iterable[str] | None,
+        known: Mapping[str, Collection[str]] | None = None,
+        respell: bool = True,
     ) -> None:
         self.label = sources[0].label
         self.names = list(sources[0].schema)
@@ -77,13 +79,23 @@ class TableFile:
         given = {self.names[at]: kind for name, kind in types.items() if (at := self._position(name)) >= 0}
         self._used = self.names if wanted is None else list(self._spelling)
         self._types = {name: given[name] for name in self._used if name in given}
-        self._unify_given = wanted is None
+        self._known = {self.names[self._position(name)]: values for name, values in (known or {}).items()}
+        self._respell = respell
 
     def having(
-        self, *, types: Mapping[str, ColumnType] | None = None, only: Iterable[str] | None = None
+        self,
+        *,
+        types: Mapping[str, ColumnType] | None = None,
+        only: Iterable[str] | None = None,
+        known: Mapping[str, Collection[str]] | None = None,
+        respell: bool = True,
     ) -> "TableFile":
-        """The same files under other `types` and `only`, for a caller that needs the names first."""
-        return TableFile(self._sources, self._options, types or {}, only)
+        """The same files under other `types` and `only`, for a caller that needs the names first.
+
+        `known` has values of those string columns that are real as spelled, even NA. Without `respell`, their
+        variants in case are not joined, which saves a pass.
+        """
+        return TableFile(self._sources, self._options, types or {}, only, known, respell)
 
     def find(self, name: str) -> str:
         """The header's spelling of a column's name."""
@@ -150,9 +162,13 @@ class TableFile:
 
     @cached_property
     def _readings(self) -> dict[str, Reading]:
-        readings = {name: Reading(kind) for name, kind in self._types.items()}
+        readings = {
+            name: Reading(kind, known=self._known.get(name, ())) for name, kind in self._types.items()
+        }
         unknown = [name for name in self._used if name not in self._types]
-        strings = [name for name, kind in self._types.items() if kind == "string" and self._unify_given]
+        strings = {
+            name: how.known for name, how in readings.items() if how.type == "string" and self._respell
+        }
         if unknown or strings:
             readings |= infer(self._blocks(), unknown, strings)
         return {name: readings[name] for name in self._used}

@@ -2,11 +2,14 @@
 
 import codecs
 import gzip
+import math
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from minrisk.errors import InputError
+from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import MAX_CELL_BYTES, reading
 
 CHUNK_BYTES = 8 << 20
@@ -14,7 +17,7 @@ CHUNK_BYTES_PER_COLUMN = 8 << 10
 SAMPLE_BYTES = 64 << 10
 MAX_LINE_BYTES = 5 * MAX_CELL_BYTES
 
-_SAMPLE_LINES = 500
+_SAMPLE_LINES, _LEAST_SAMPLE_BYTES = 500, 100
 _UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -89,24 +92,32 @@ class TextFile:
         elif _is_utf_8(piece):
             return "utf-8"
         else:
-            lines = piece.splitlines()[: -1 if len(piece) == CHUNK_BYTES else None]
-            sample = b"\n".join([line for line in lines if not line.isascii()][:_SAMPLE_LINES]) or piece
-            choices = ["gb18030", "cp1252"]
+            sample, choices = _telling_cells(piece), ["gb18030", "cp1252"]
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=choices, threshold=1.0).best()
+        best = from_bytes(sample, cp_isolation=choices, threshold=math.inf).best()
         if best is None:
             raise self._undecodable(self._label, "UTF-8, UTF-16, GBK or Windows-1252")
         return best.encoding
 
     def _undecodable(self, place: str, encoding: str) -> InputError:
-        return InputError(
-            f"{place} is not {encoding} text. Name its encoding with --encoding, or save it again as UTF-8."
+        return LayoutError(
+            f"{place} is not {encoding} text. Save it again as UTF-8.",
+            "Or name its encoding with --encoding.",
         )
 
 
 def _is_plain(piece: bytes) -> bool:
     return piece.isascii() and b"\0" not in piece
+
+
+def _telling_cells(piece: bytes) -> bytes:
+    """The cells outside ASCII, which their lines would drown, repeated to a length worth judging."""
+    lines = piece.splitlines()[: -1 if len(piece) == CHUNK_BYTES else None]
+    telling = b"\n".join([line for line in lines if not line.isascii()][:_SAMPLE_LINES]) or piece
+    cells = dict.fromkeys(cell for cell in re.split(rb'[\n\t,;"]', telling) if not cell.isascii())
+    sample = b" ".join(cells) + b"\n"
+    return sample * (_LEAST_SAMPLE_BYTES // len(sample) + 1)
 
 
 def _is_utf_8(piece: bytes) -> bool:

@@ -1,7 +1,7 @@
 """Cells as words: which mean 'missing', and which spellings are one value."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -65,9 +65,13 @@ _ESTABLISHED_SHARE, _ESTABLISHED_COUNT = 0.2, 3
 _LONGEST_CODE, _MOST_WORDS_IN_A_CATEGORY = 2, 5
 
 
-def cleaned(cells: pl.Expr, options: ReadOptions) -> pl.Expr:
-    """Strings without surrounding spaces, and null for each spelling of missing."""
-    missing = MISSING.union(word.strip() for word in options.missing).difference(options.not_missing)
+def cleaned(cells: pl.Expr, options: ReadOptions, known: Collection[str] = ()) -> pl.Expr:
+    """Strings without surrounding spaces, and null for each spelling of missing that is not `known`."""
+    missing = (
+        MISSING.difference(known)
+        .union(["", *map(str.strip, options.missing)])
+        .difference(options.not_missing)
+    )
     stripped = cells.str.strip_chars()
     return pl.when(~stripped.is_in(list(missing))).then(stripped)
 
@@ -81,8 +85,10 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
-def respellings(name: str, counts: Mapping[str, int], options: ReadOptions) -> dict[str, str]:
-    """Map each variant of a category (in case, spacing or Unicode form) to its commonest spelling."""
+def respellings(
+    name: str, counts: Mapping[str, int], options: ReadOptions, known: Collection[str]
+) -> dict[str, str]:
+    """Map each variant of a category (in case, spacing or Unicode form) to a known or commoner spelling."""
     words = sum(len(value.split()) * count for value, count in counts.items())
     if options.letter_case == "keep" or words > _MOST_WORDS_IN_A_CATEGORY * sum(counts.values()):
         return {}
@@ -92,12 +98,15 @@ def respellings(name: str, counts: Mapping[str, int], options: ReadOptions) -> d
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda v: (-counts[v], -styles[_style(v)], len(v), not v.isascii(), v)):
         groups[" ".join(folded(value).split())].append(value)
-    varied = {key: group for key, group in groups.items() if len(group) > 1}
+    varied = {
+        key: group for key, group in groups.items() if len(group) > 1 and not all(v in known for v in group)
+    }
     if options.letter_case is None and set(groups) not in _ANSWERS and _case_has_meaning(varied, counts):
         spellings = listed(value for group in varied.values() for value in group)
         note(f"Column {name!r} uses {spellings} as different values; --letter-case ignore joins them.")
         return {}
-    return {variant: group[0] for group in varied.values() for variant in group[1:]}
+    ranked = (sorted(group, key=lambda value: value not in known) for group in varied.values())
+    return {variant: first for first, *others in ranked for variant in others if variant not in known}
 
 
 def _style(value: str) -> tuple[bool, bool]:

@@ -10,6 +10,7 @@ import polars as pl
 from minrisk.errors import InputError, listed, note
 from minrisk.tables.files import layout
 from minrisk.tables.files.options import ReadOptions
+from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import BLOCK_CELLS, Block, numbered, reading
 from minrisk.tables.values import matcher
 
@@ -64,8 +65,9 @@ class Sheet:
         largest = max(tables, key=lambda sheet: sheet.width * sheet.height)
         if largest is not tables[0]:
             choices = listed(repr(sheet.name) for sheet in tables)
-            raise InputError(
-                f"{self.label} has tables on several sheets: {choices}. Choose one with --sheet."
+            raise LayoutError(
+                f"{self.label} has tables on several sheets: {choices}. Keep only one.",
+                "Or choose with --sheet.",
             )
         if len(used) > 1:
             note(f"Sheet {largest.name!r} of {self.label} is read; --sheet chooses another.")
