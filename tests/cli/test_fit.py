@@ -191,3 +191,28 @@ def test_update_says_when_the_plan_is_outgrown(fit, update, loans):
     fit(loans[:100], model="auto")
     assert "outgrown" not in update(loans[100:150]).err
     assert "outgrown" in update(loans[150:]).err
+
+
+@pytest.mark.parametrize("flags", [["fit", "-o"], ["evaluate", "--report"]])
+def test_a_table_is_not_replaced_by_a_model_or_a_page(run, examples, tmp_path, flags):
+    (tmp_path / "new.csv").write_text("a,b\n1,2\n")
+    assert run(*flags, "new.csv", examples / "loans.csv", "--target", "outcome").code == 1
+    assert (tmp_path / "new.csv").read_text() == "a,b\n1,2\n"
+
+
+def test_the_target_can_be_declared_categorical(fit, loans):
+    rows = loans.with_columns(outcome=pl.Series(["0", "1"] * 1000).scatter(7, "maybe"))
+    assert fit(rows, "--columns", "Outcome=categorical").classes_.tolist() == ["0", "1", "maybe"]
+
+
+def test_update_names_new_categories(fit, update, loans):
+    fit(loans)
+    assert "such as 'rented'" in update(loans.with_columns(pl.col("housing").replace("rent", "rented"))).err
+
+
+def test_settings_as_typed_in_other_locales(run, fit, loans):
+    fit(loans)
+    clean = run("decide", "m.model", "rows.csv", "--reject", "0.2", "--priors", "bad=30%,good=70%")
+    assert clean.code == 0
+    assert run("decide", "m.model", "rows.csv", "--reject", "0,2", "--priors", "bad=30％，good=70％") == clean
+    assert "two readings" in run("decide", "m.model", "rows.csv", "--reject", "1,500").err

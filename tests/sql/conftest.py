@@ -56,8 +56,11 @@ class Database:
         return {name: [row[j] for row in rows] for j, name in enumerate(names)}
 
     def decide(self, model, frame, table="cases", **options):
-        self.load(frame, table)
-        return self.query(model.to_sql(table, self.dialect, **options))
+        """The query's columns, in the frame's order: PostgreSQL may store rows in another."""
+        self.load(frame.with_columns(place=np.arange(len(frame))), table)
+        found = self.query(model.to_sql(table, self.dialect, **options))
+        order = np.argsort(found.pop("place"))
+        return {name: [values[i] for i in order] for name, values in found.items()}
 
     def agrees(self, model, frame, table="cases", **options):
         """Assert that the query decides as Python does, and return its columns."""

@@ -68,3 +68,6 @@ def main() -> None:
         except MinriskError as error:
             say(f"Error: {error}")
             sys.exit(1)
+        except OSError as error:  # such as a full disk behind standard output
+            say(f"Error: {error}.")
+            sys.exit(1)

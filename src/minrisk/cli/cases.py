@@ -9,7 +9,7 @@ import polars as pl
 
 from minrisk.cli.reading import types_for
 from minrisk.decision.loss import Loss
-from minrisk.errors import InputError
+from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.reader import TableFile, open_table
@@ -23,6 +23,8 @@ from minrisk.terms.grid import Grid
 from minrisk.terms.paired import PairedTerm
 from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
+
+_ROWS_CHECKED_PER_BATCH = 10_000
 
 
 class Cases:
@@ -92,6 +94,16 @@ def target_of(classifier: Classifier, given: str | None) -> str:
     if not (target := given or classifier.target):
         raise InputError("The model does not record its target's name. Give it with --target.")
     return target
+
+
+def remark_on_unseen(classifier: Classifier, table: Table, remarked: set[str], advice: str) -> None:
+    """Once a column, since a respelled category would otherwise lose its evidence unnoticed."""
+    head = table.rows(slice(0, min(table.n_rows, _ROWS_CHECKED_PER_BATCH)))
+    for name, is_unseen in classifier.unseen(head) if head.n_rows else ():
+        if name not in remarked and is_unseen.any():
+            remarked.add(name)
+            values = listed(map(repr, head.column(name).filter(is_unseen).unique(maintain_order=True)), 3)
+            note(f"Column '{name}' has values that training never saw, such as {values}. {advice}")
 
 
 def _by_position(fitted: tuple[str, ...], file: TableFile, others: list[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from minrisk.cli.cases import Cases
+from minrisk.cli.cases import Cases, remark_on_unseen
 from minrisk.compute.jit import Array
 from minrisk.decision.allocation import Allocation
 from minrisk.decision.loss import Loss
@@ -19,8 +19,6 @@ from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.reasons import reasons_for
 from minrisk.tables.table import Table
-
-_ROWS_CHECKED_PER_BATCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ def write_decisions(
     for table, raw in cases:
         posterior, costs, decisions = policy.uncapped(table)
         decisions = allocation.capped(decisions) if allocation else decisions
-        _remark_on_unseen(policy.classifier, table, remarked)
+        remark_on_unseen(policy.classifier, table, remarked, "--reasons marks each.")
         added = list(_columns(policy.classifier.classes, posterior, decisions))
         if n_reasons:
             reasons = reasons_for(policy.classifier, table, posterior, costs, decisions, n_reasons)
@@ -98,18 +96,6 @@ def write_decisions(
         totals.risk, totals.prices = totals.risk + float(decisions.risk.sum()), decisions.prices
         reached(f"{totals.counts.total():,} rows")
     return totals
-
-
-def _remark_on_unseen(classifier: Classifier, table: Table, remarked: set[str]) -> None:
-    """Once a column, since a respelled category would otherwise lose its evidence unnoticed."""
-    head = table.rows(slice(0, min(table.n_rows, _ROWS_CHECKED_PER_BATCH)))
-    for name, is_unseen in classifier.unseen(head) if head.n_rows else ():
-        if name not in remarked and is_unseen.any():
-            remarked.add(name)
-            values = listed(map(repr, head.column(name).filter(is_unseen).unique(maintain_order=True)), 3)
-            note(
-                f"Column '{name}' has values that training never saw, such as {values}. --reasons marks each."
-            )
 
 
 def _columns(classes: tuple[Any, ...], posterior: Array, decisions: Decisions) -> Iterator[pl.Series]:

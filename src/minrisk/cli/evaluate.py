@@ -1,6 +1,5 @@
 """`minrisk evaluate`: what a model's decisions would cost on rows that it has not seen."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,11 +56,12 @@ def evaluate(
     from minrisk.evaluation.bounds import bayes_risk_bounds
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
     from minrisk.tables.files.refusals import offering
-    from minrisk.tables.files.writer import refuse_overwriting
+    from minrisk.tables.files.writer import refuse_overwriting, refuse_table_name
 
     recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
+        refuse_table_name(report, ".html")
     costs = read_loss(loss, reading)
     file = training.open_labelled(data, recipe, reading)
     target, (weight, groups, time) = (
@@ -75,8 +75,8 @@ def evaluate(
             raise InputError(f"{file.label} has no column to learn from: --groups and --time only split it.")
         if reject is not None:
             costs = (costs or as_loss(None, examples.classes)).with_reject(reject)
-        ignored = {name: "ignore" for name in (groups, time) if name in examples.table.names}
-        recipe = replace(recipe, columns=ignored | dict(recipe.columns or {}))  # type: ignore[arg-type]
+        splitting = [name for name in (groups, time) if name and name in examples.table.names]
+        recipe = training.for_features(recipe, file, target, ignored=splitting)
         protocol = Protocol(
             cv=folds,
             groups=rows[groups] if groups else None,

@@ -40,13 +40,15 @@ def fit(
     from minrisk.models import fitting
     from minrisk.models.description import Description
     from minrisk.tables.files.refusals import offering
-    from minrisk.tables.files.writer import refuse_overwriting
+    from minrisk.tables.files.writer import refuse_overwriting, refuse_table_name
 
     recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
     refuse_overwriting(output, [*data, *filter(None, [loss])])
+    refuse_table_name(output, ".model")
     costs = read_loss(loss, reading)
     file = training.open_labelled(data, recipe, reading)
     target, weight = file.find(target), weight and file.find(weight)
+    recipe = training.for_features(recipe, file, target)
     with progress("Fitting") as reached, offering("--columns", "{}=categorical"):
         source = training.batches_of(file, lambda rows: training.examples_of(rows, target, weight), reached)
         classifier = fitting.fit(recipe, source, costs, jobs)

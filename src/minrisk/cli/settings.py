@@ -1,5 +1,6 @@
 """Options that several commands share, and values such as reject=10%."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,16 @@ from minrisk.tables.files.options import ReadOptions
 if TYPE_CHECKING:
     from minrisk.decision.loss import Loss
 
+
+def _with_point(cost: str | None) -> str | None:
+    """0,4 is 0.4, but 1,500 has two readings."""
+    if cost and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cost):
+        raise InputError(
+            f"--reject {cost} has two readings. Write it with a decimal point and no separators."
+        )
+    return cost and re.sub(r"^(\d+),(\d+)$", r"\1.\2", cost)
+
+
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `minrisk fit`.")]
 LossOption = Annotated[
     Path | None,
@@ -21,7 +32,10 @@ LabelsOption = Annotated[
     str | None, typer.Option(metavar="COL", help="The column of labels, if not named as in training.")
 ]
 RejectOption = Annotated[
-    str | None, typer.Option(metavar="COST", help="Add the action reject (pass to a person) at this cost.")
+    str | None,
+    typer.Option(
+        metavar="COST", callback=_with_point, help="Add the action reject (pass to a person) at this cost."
+    ),
 ]
 CapacityOption = Annotated[
     list[str] | None,
@@ -56,7 +70,7 @@ def numbers_by_name(settings: list[str] | None, flag: str) -> dict[str, int | fl
     found: dict[str, int | float] = {}
     for setting in settings:
         pending: list[str] = []
-        for piece in setting.split(","):
+        for piece in setting.replace("，", ",").replace("＝", "=").split(","):
             pending.append(piece)
             if "=" in piece:
                 name, _, value = ",".join(pending).rpartition("=")

@@ -1,7 +1,8 @@
 """What the commands that learn from labelled files share."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,8 +67,14 @@ def open_labelled(data: list[Path], recipe: "Recipe", reading: ReadOptions) -> "
     from minrisk.tables.files.reader import open_table
 
     file = open_table(data, reading)
-    kinds = recipe.columns if isinstance(recipe.columns, dict) else {}
-    return file.having(types=types_for({file.find(name): kind for name, kind in kinds.items()}))
+    return file.having(types=types_for(_kinds_in(file, recipe)))
+
+
+def for_features(recipe: "Recipe", file: "TableFile", target: str, ignored: Iterable[str] = ()) -> "Recipe":
+    """Without the target's kind, which only says how to read it. The `ignored` are so unless given a kind."""
+    kinds = dict.fromkeys(ignored, "ignore") | _kinds_in(file, recipe)
+    kinds.pop(target, None)
+    return replace(recipe, columns=kinds or None)
 
 
 def examples_of(values: "pl.DataFrame", target: str, weight: str | None) -> "Examples":
@@ -96,6 +103,11 @@ def batches_of(
             start += values.height
 
     return Batches(read)
+
+
+def _kinds_in(file: "TableFile", recipe: "Recipe") -> dict[str, str]:
+    kinds = recipe.columns if isinstance(recipe.columns, dict) else {}
+    return {file.find(name): kind for name, kind in kinds.items()}
 
 
 def _kinds(settings: list[str] | None) -> dict[str, str] | None:

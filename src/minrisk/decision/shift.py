@@ -19,7 +19,10 @@ def class_shares(priors: Any, classes: Sequence[Any]) -> Array:
         stated = dict(priors.items())
         positions = list(map(matcher(classes), stated))
         if sorted(positions) != list(range(len(classes))):
-            raise InputError(f"The priors name {listed(stated)}, but the classes are: {listed(classes)}.")
+            raise InputError(
+                f"The priors name {listed(stated)}, but the classes are: {listed(classes)}. "
+                "Give each class one share."
+            )
         priors = [share for _, share in sorted(zip(positions, stated.values(), strict=True))]
     try:
         shares = np.array(priors, float).reshape(len(classes))

@@ -3,17 +3,18 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from hashlib import sha256
 from math import prod
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import FileError, InputError, MinriskError
+from minrisk.export.lock import held as held
+from minrisk.export.model_checks import check_classifier
 from minrisk.export.state import from_plain, to_plain
 from minrisk.models.classifier import Classifier
 
@@ -21,6 +22,17 @@ FORMAT = 1
 LARGEST_BYTES = 4 << 30
 _HEADER = re.compile(
     rb"minrisk model, format (\d{1,9})(?:, (\d{1,18}) bytes in (\d{1,18}), sha256 ([0-9a-f]{64})\n)?"
+)
+_MALFORMED = (
+    MinriskError,
+    zlib.error,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ImportError,
+    ArithmeticError,
+    RecursionError,
 )
 
 
@@ -31,6 +43,13 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
     arrays: list[Array] = []
     model = to_plain(classifier, arrays)
     arrays = [array.astype(array.dtype.newbyteorder("<"), copy=False) for array in arrays]
+    try:
+        _classifier(model, arrays)
+    except _MALFORMED as error:
+        raise InputError(
+            f"The model was not saved, since it could not be opened again ({error}). "
+            "Rescale any extreme weights or values, and fit it again."
+        ) from None
     index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays]}, allow_nan=False)
     content = b"".join([index.encode(), b"\n", *(array.tobytes() for array in arrays)])
     if len(content) > LARGEST_BYTES:
@@ -38,27 +57,10 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
             f"The model takes {len(content):,} bytes; a model file holds at most {LARGEST_BYTES:,}."
         )
     packed = zlib.compress(content, 1)
-    header = f"minrisk model, format {FORMAT}, {len(content)} bytes in {len(packed)}, sha256 {sha256(packed).hexdigest()}\n"
+    checksum = sha256(packed).hexdigest()
+    header = f"minrisk model, format {FORMAT}, {len(content)} bytes in {len(packed)}, sha256 {checksum}\n"
     with replacing(path) as temporary:
         Path(temporary).write_bytes(header.encode() + packed)
-
-
-@contextmanager
-def held(path: str | PathLike[str]) -> Iterator[None]:
-    """Wait until no other process is changing this model file, and keep them waiting. A crash frees the lock."""
-    from filelock import FileLock
-
-    target = Path(path).resolve()
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
-    try:
-        # A folder that does not exist is not made here: reading or writing the model will report it.
-        acquired = lock.acquire() if target.parent.is_dir() else nullcontext()
-    except OSError as error:
-        raise FileError(
-            f"Cannot write beside {path}: {error.strerror}. Choose a folder that is writable."
-        ) from None
-    with acquired:
-        yield
 
 
 def read_model(path: str | PathLike[str]) -> Classifier:
@@ -68,17 +70,12 @@ def read_model(path: str | PathLike[str]) -> Classifier:
     except OSError as error:
         raise FileError(f"Cannot open the model file {path}: {error.strerror}.") from None
     try:
-        return _unpacked(packed, size)
-    except (
-        MinriskError,
-        zlib.error,
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ImportError,
-        RecursionError,
-    ) as error:
+        return _classifier(*_unpacked(packed, size))
+    except MemoryError:
+        raise InputError(
+            f"The model file {path} unpacks to {size:,} bytes, more than the free memory."
+        ) from None
+    except _MALFORMED as error:
         raise InputError(
             f"The model file {path} does not hold a valid model ({error}). Fit it again."
         ) from None
@@ -93,7 +90,8 @@ def _verified(path: Path) -> tuple[bytes, int]:
             )
         if int(header[1]) > FORMAT:
             raise InputError(
-                f"{path} has model format {int(header[1])}, newer than this minrisk's {FORMAT}. Upgrade minrisk."
+                f"{path} has model format {int(header[1])}, newer than this minrisk's {FORMAT}. "
+                "Upgrade minrisk."
             )
         size, stored = int(header[2] or 0), int(header[3] or 0)
         if max(size, stored) > LARGEST_BYTES:
@@ -105,7 +103,7 @@ def _verified(path: Path) -> tuple[bytes, int]:
     return packed, size
 
 
-def _unpacked(packed: bytes, size: int) -> Classifier:
+def _unpacked(packed: bytes, size: int) -> tuple[Any, list[Array]]:
     content = zlib.decompressobj().decompress(packed, size + 1)
     if len(content) != size:
         raise ValueError("its size differs from the header's")
@@ -116,7 +114,13 @@ def _unpacked(packed: bytes, size: int) -> Classifier:
             raise ValueError(f"an array of {dtype}")
         arrays.append(np.frombuffer(content, dtype, prod(shape), offset).reshape(shape).copy())
         offset += arrays[-1].nbytes
-    classifier = from_plain(index["model"], arrays)
+    return index["model"], arrays
+
+
+def _classifier(model: Any, arrays: list[Array]) -> Classifier:
+    classifier = from_plain(model, arrays)
     if not isinstance(classifier, Classifier):
         raise ValueError("no classifier")
+    with np.errstate(all="ignore"):
+        check_classifier(classifier)
     return classifier

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from importlib import import_module
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def from_plain(plain: Any, arrays: list[Array]) -> Any:
     """The inverse of `to_plain`."""
     match plain:
         case list():
-            return tuple(item if type(item) is str else from_plain(item, arrays) for item in plain)
+            return tuple(from_plain(item, arrays) if type(item) in (list, dict) else item for item in plain)
         case {"float": text}:
             return float(text)
         case {"array": number}:
@@ -56,7 +57,7 @@ def from_plain(plain: Any, arrays: list[Array]) -> Any:
         case {"dict": pairs}:
             return {from_plain(key, arrays): from_plain(item, arrays) for key, item in pairs}
         case {"type": name, "fields": values}:
-            return _dataclass(name)(**{key: from_plain(item, arrays) for key, item in values.items()})
+            return _built(_dataclass(name), {key: from_plain(item, arrays) for key, item in values.items()})
         case dict():
             raise ValueError("an unknown kind of entry")
     return plain
@@ -68,3 +69,32 @@ def _dataclass(name: str) -> Any:
     if not (isinstance(found, type) and is_dataclass(found) and found.__module__ == f"minrisk.{module}"):
         raise ValueError(f"an unknown type, {name}")
     return found
+
+
+def _built(kind: Any, values: dict[str, Any]) -> Any:
+    for field in fields(kind):
+        if field.name in values and not _conforms(values[field.name], field.type):
+            raise ValueError(f"a wrong kind of value for {kind.__name__}.{field.name}")
+    return kind(**values)
+
+
+def _conforms(value: Any, annotation: Any) -> bool:
+    """Whether a value is what its field's annotation says. A float is finite, and may be a whole number."""
+    if annotation is Any:
+        return True
+    if annotation is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    if annotation is Array:
+        return isinstance(value, np.ndarray)
+    origin, inner = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_conforms(value, choice) for choice in inner)
+    if not isinstance(value, origin or annotation):
+        return False
+    if origin is tuple and inner[0] is str and inner[-1] is ...:  # there may be millions of column names
+        return set(map(type, value)) <= {str}
+    if origin is tuple and inner[-1] is ...:
+        return inner[0] is Any or all(_conforms(item, inner[0]) for item in value)
+    if origin is tuple:
+        return len(value) == len(inner) and all(map(_conforms, value, inner))
+    return origin is None or all(_conforms(k, inner[0]) and _conforms(v, inner[1]) for k, v in value.items())

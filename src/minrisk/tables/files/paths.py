@@ -23,7 +23,7 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -42,7 +42,7 @@ def tables_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if format_suffix(path) in _TABLE_SUFFIXES
+        if format_suffix(path) in TABLE_SUFFIXES
         and path.is_file()
         and not any(part.startswith((".", "_", "~$")) for part in path.relative_to(folder).parts)
     )
@@ -64,7 +64,7 @@ def open_sources(paths: Paths, options: ReadOptions) -> list[Source]:
                     _Partition(_open(file, str(file), options), file.relative_to(path)) for file in files
                 ]
             else:
-                raise FileError(f"The folder {path} holds no {', '.join(_TABLE_SUFFIXES)} file. Name a file.")
+                raise FileError(f"The folder {path} holds no {', '.join(TABLE_SUFFIXES)} file. Name a file.")
     if not sources:
         raise InputError("There is no file to read. Name a file or a folder, or - for standard input.")
     return sources

@@ -15,12 +15,23 @@ import polars as pl
 from minrisk.errors import FileError, InputError
 from minrisk.tables.files.atomic import replacing
 from minrisk.tables.files.numbers import parse_numbers
-from minrisk.tables.files.paths import PathLike, Paths, as_paths, format_suffix, tables_in
+from minrisk.tables.files.paths import TABLE_SUFFIXES, PathLike, Paths, as_paths, format_suffix, tables_in
 from minrisk.tables.files.words import as_text
 
 Write = Callable[[pl.DataFrame], None]
 
-_UNWRITTEN_SUFFIXES = (".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".zip", ".feather", ".arrow")
+_UNWRITTEN_SUFFIXES = (
+    ".xls",
+    ".xlsm",
+    ".ods",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".zip",
+    ".feather",
+    ".arrow",
+    ".model",
+)
 # Matches every formula, but neither a lone sign nor a plain signed number, so that most columns need no more.
 _MAYBE_FORMULA = r"^\s*(?:[=@＝＠]|[-+＋－](?:[0-9]*\.?[0-9]*[^0-9.]|[0-9]*\.[0-9]*\.))|^[\t\r]"
 
@@ -71,6 +82,14 @@ def refuse_overwriting(path: PathLike, inputs: Paths) -> None:
         for file in tables_in(given) if given.is_dir() else [given]:
             if file.exists() and path.samefile(file):
                 raise InputError(f"Writing {path} would overwrite the input {file}. Choose another name.")
+
+
+def refuse_table_name(path: PathLike, suffix: str) -> None:
+    """For an output that is no table. Such a name is a slip, which could replace someone's data."""
+    if str(path) == "-" or format_suffix(Path(path)) in TABLE_SUFFIXES:
+        raise InputError(
+            f"Cannot write {path}: the output is not a table. Give it a name that ends in {suffix}."
+        )
 
 
 @contextmanager

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Install minrisk as users would, from a wheel and from a git URL, and run the main job outside the checkout.
+# The git URL installs the last commit, and the wheel holds the files as they are now.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+unset VIRTUAL_ENV PYTHONPATH
+# Both installs have the same path, so the second reuses the kernels that the first compiled.
+export NUMBA_CACHE_DIR="$work/kernels"
+cd "$work"
+cp "$checkout"/examples/{loans,new_loans,loss}.csv .
+
+main_job() {
+    rm -f loans.model decisions.csv report.html
+    env/bin/minrisk fit loans.csv --target outcome --loss loss.csv -o loans.model
+    env/bin/minrisk decide loans.model new_loans.csv -o decisions.csv
+    env/bin/minrisk evaluate loans.csv --target outcome --loss loss.csv --model naive --report report.html
+    head -n 1 decisions.csv | grep -q 'action,risk,p_'
+    [ "$(wc -l <decisions.csv)" = "$(wc -l <new_loans.csv)" ]
+    grep -q '</html>' report.html
+    compgen -G 'env/lib/python*/site-packages/minrisk/py.typed'
+}
+
+uv build --quiet --wheel --out-dir dist "$checkout"
+uv venv --quiet --python '>=3.11,<3.14' env
+uv pip install --quiet --python env dist/*.whl
+main_job >/dev/null
+if env/bin/minrisk export loans.model --dialect sqlite 2>refusal.txt; then
+    echo "The sql extra was installed without being asked for." >&2
+    exit 1
+fi
+grep -qF '.[sql]' refusal.txt
+
+uv pip uninstall --quiet --python env minrisk
+uv pip install --quiet --python env "git+file://$checkout"
+main_job >/dev/null
+echo "The wheel and the git URL both install and run."

@@ -1,0 +1,103 @@
+"""Write a model file of each kind from simulated data, with some cases and their posteriors.
+
+The files stand for those that users have saved: once a format is released, they must keep opening.
+Run this again only for a new format: python tests/model_files/make_fixtures.py
+"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+import minrisk as mr
+from minrisk.export.model_file import FORMAT
+
+FOLDER = Path(__file__).parent / f"format{FORMAT}"
+CLASSES = np.array(["high", "low"])
+WORDS = [["late", "owed", "逾期", "the"], ["paid", "early", "按时", "the"]]
+LOSS = mr.Loss.by_action({"approve": {"high": 5, "low": 0}, "decline": {"high": 0, "low": 1}})
+
+
+def table(n_rows, random):
+    """Columns of every kind. The class also sets the correlation of x and y, and the parity of p and q."""
+    k = random.integers(2, size=n_rows)
+    x, p = random.normal(size=n_rows).round(1), random.integers(2, size=n_rows)
+    columns = {
+        "x": x,
+        "y": (np.where(k, x, -x) + random.normal(0.5 * k, 1)).round(1),
+        "age": pl.Series(np.where(random.random(n_rows) < 0.1, np.nan, random.poisson(30 + 3 * k))).fill_nan(
+            None
+        ),
+        "p": np.array(["north", "南"])[p],
+        "q": (p + k + (random.random(n_rows) < 0.25)) % 2 == 1,
+        "flag": random.binomial(1, 0.4 + 0.2 * k),
+        "visits": random.poisson(2 + k),
+        "red": random.poisson(1 + k),
+        "blue": random.poisson(2 - k),
+        "note": [" ".join(random.choice(WORDS[c] * 2 + WORDS[1 - c], 3)) for c in k],
+    }
+    return pl.DataFrame(columns), CLASSES[k]
+
+
+def plain(n_rows, random):
+    X, y = table(n_rows, random)
+    return X.select("x", "y", "age", "p", "q"), y
+
+
+def texts(n_rows, random):
+    X, y = table(n_rows, random)
+    return X.select("note"), y
+
+
+def counts(n_rows, random):
+    k = random.integers(2, size=n_rows)
+    return pl.DataFrame(random.poisson(0.3 + 0.3 * (np.arange(30) % 2 == k[:, None]))), CLASSES[k]
+
+
+def wide(n_rows, random):
+    """More columns than the default searches jointly, each with a little to say."""
+    k = random.integers(2, size=n_rows)
+    values = random.random((n_rows, 320)) < 0.3 + 0.06 * k[:, None]
+    return pl.DataFrame(values).with_columns(pl.nth(range(160)).cast(pl.Int8)), CLASSES[k]
+
+
+FAMILIES = {"y": "kernel", "flag": "bernoulli", "visits": "poisson", "note": "text"}
+FAMILIES |= {"red": "multinomial", "blue": "multinomial"}
+BELIEFS = {
+    "x": {"low": mr.Normal(0, 1)},
+    "flag": {"low": mr.Beta(3, 2)},
+    "visits": {"high": mr.Gamma(2, 1)},
+    "p": {"high": mr.Dirichlet({"north": 2, "南": 3})},
+}
+MODELS = {
+    "naive": (mr.NaiveBayes(FAMILIES, {"high": 0.2, "low": 0.8}, LOSS, parameter_priors=BELIEFS), table, 200),
+    "tan": (mr.NaiveBayes(dependence="tan"), plain, 200),
+    "aode": (mr.NaiveBayes(dependence="aode"), plain, 200),
+    "gaussian_full": (mr.GaussianBayes("full"), plain, 200),
+    "gaussian_shared": (mr.GaussianBayes("shared", estimate="ml"), plain, 200),
+    "default_table": (mr.BayesClassifier(loss=LOSS), plain, 400),
+    "default_text": (mr.BayesClassifier(columns="text"), texts, 100),
+    "default_sparse": (mr.BayesClassifier(), counts, 100),
+    "default_wide": (mr.BayesClassifier(), wide, 80),
+}
+
+
+def as_input(name, frame):
+    return csr_array(frame.to_numpy()) if name.endswith("sparse") else frame
+
+
+def stored(name):
+    """The cases kept beside a model file, and the posteriors that the model gave them when it was saved."""
+    frame = pl.read_ndjson(FOLDER / f"{name}.jsonl")
+    return as_input(name, frame.drop("posterior")), np.array(frame["posterior"].to_list())
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, (model, simulated, n_rows) in MODELS.items():
+        random = np.random.default_rng(1)
+        (X, y), (cases, _) = simulated(n_rows, random), simulated(6, random)
+        model.fit(as_input(name, X), y).save(FOLDER / f"{name}.mr")
+        posterior = model.predict_proba(as_input(name, cases))
+        cases.with_columns(posterior=pl.Series(posterior.tolist())).write_ndjson(FOLDER / f"{name}.jsonl")
