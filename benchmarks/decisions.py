@@ -81,9 +81,7 @@ def main():
         ours(X[:300], y[:300], X[:300])  # loads the compiled kernels
         (cost, claimed, seconds), (peer, _, peer_seconds) = judged(ours, X, y), judged(boosted, X, y)
         results.append((cost, claimed, peer, seconds, peer_seconds))
-        print(
-            f"| {name} | {len(y):,} | {cost:.3f} | {claimed:.3f} | {peer:.3f} | {seconds:.2f} | {peer_seconds:.2f} |"
-        )
+        print(f"| {name} | {len(y):,} |", *(f"{figure:.3f} |" for figure in results[-1]))
     cost, claimed, peer, seconds, peer_seconds = np.transpose(results)
     print(f"\nCost against LightGBM: {np.exp(np.log((cost + 0.01) / (peer + 0.01)).mean()):.3f}")
     print(f"Worst excess: {(cost - peer).max():.3f}; mean claim gap: {np.abs(claimed - cost).mean():.3f}")

@@ -1,4 +1,4 @@
-"""What a pandas and scikit-learn user would write for a table of numbers and strings: `fit`, then `decide`."""
+"""What a pandas and scikit-learn user would write for numbers and strings: `fit`, then `decide`."""
 
 import pickle
 import sys

@@ -1,7 +1,7 @@
 """Time every feature beside its peer, on simulated data, and print a Markdown table.
 
-uv run --group benchmarks benchmarks/speed.py                     # the headline shapes
-uv run --group benchmarks benchmarks/speed.py --grid              # 1,000 to 1,000,000 rows; 2, 5 and 26 classes
+uv run --group benchmarks benchmarks/speed.py          # the headline shapes
+uv run --group benchmarks benchmarks/speed.py --grid   # 1,000 to 1,000,000 rows; 2, 5 and 26 classes
 uv run --group benchmarks benchmarks/speed.py gaussian --rows 5000 --classes 3
 """
 

@@ -36,7 +36,7 @@ def make_unplanned(request):
 
 @pytest.fixture(scope="session")
 def mixed():
-    """A simulated table of numbers and strings, with gaps, and three classes that depend on an interaction."""
+    """Simulated numbers and strings, with gaps, and three classes that depend on an interaction."""
 
     def simulate(n_rows=300, seed=0, gaps=0.05):
         random = np.random.default_rng(seed)

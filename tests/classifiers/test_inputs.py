@@ -57,12 +57,23 @@ def test_kinds_are_inferred():
     n, random = 80, np.random.default_rng(0)
     days = [datetime.date(2024, 1, 1) + datetime.timedelta(int(d)) for d in random.integers(400, size=n)]
     columns = {
-        "numeric": {"x": random.normal(size=n), "income": random.permutation(10**6)[:n], "typed": random.normal(size=n).astype(str)},
-        "categorical": {"flag": random.random(n) < 0.5, "zip": random.choice(["01234", "02345"], n), "plan": random.choice(["no known savings", "under 100"], n)},
+        "numeric": {
+            "x": random.normal(size=n),
+            "income": random.permutation(10**6)[:n],
+            "typed": random.normal(size=n).astype(str),
+        },
+        "categorical": {
+            "flag": random.random(n) < 0.5,
+            "zip": random.choice(["01234", "02345"], n),
+            "plan": random.choice(["no known savings", "under 100"], n),
+        },
         "time": {"day": pd.to_datetime(days), "written": list(map(str, days))},
-        "text": {"note": [f"called about order {i} again" for i in range(n)], "评论": [f"送餐很快味道不错{i}" for i in range(n)]},
+        "text": {
+            "note": [f"called about order {i} again" for i in range(n)],
+            "评论": [f"送餐很快味道不错{i}" for i in range(n)],
+        },
         "identifier": {"row": np.arange(n), "userId": random.permutation(10**6)[:n]},
-    }  # fmt: skip
+    }
     table = pd.DataFrame({name: values for named in columns.values() for name, values in named.items()})
     with pytest.warns(mr.MinriskNote, match="'row', 'userId'"):
         model = mr.NaiveBayes().fit(table, np.arange(n) % 2)

@@ -1,9 +1,11 @@
 """The one place that decides how kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -11,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that no value is NaN, and NaN is how a missing number is written.
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_njit: Any = numba.njit  # its stubs lack the options for wrappers
 
 
 def kernel(function: Function) -> Function:
@@ -28,7 +31,7 @@ def exact_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small helper into the kernels that call it. The cache misses edits to one in another file."""
-    return numba.njit(
+    return _njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
 
@@ -36,6 +39,25 @@ def inline(function: Function) -> Function:
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
     try:
-        return numba.njit(function, cache=True, **options)
+        return _njit(function, cache=True, **options)
     except RuntimeError:  # no folder is writable, so compile in each process
-        return numba.njit(function, **options)
+        return _njit(function, **options)
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, once in a process. Loading a kernel from the cache is no such event."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith("minrisk."):
+            self.has_spoken = True
+            logging.getLogger("minrisk").warning(
+                "minrisk is compiling for this machine. Later runs reuse the code, and are much faster."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

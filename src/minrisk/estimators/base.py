@@ -155,7 +155,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         is_mixed = len(set(map(type, classifier.classes))) > 1
         self.classes_ = np.array(classifier.classes, object if is_mixed else None)
         self.n_features_in_ = len(classifier.schema.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if classifier.schema.is_named:
             self.feature_names_in_ = np.array(classifier.schema.names, object)
         return self

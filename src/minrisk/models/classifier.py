@@ -1,4 +1,4 @@
-"""The one classifier: log P(class | row) = log prior + intercept + sum of weight * log-likelihood - normaliser."""
+"""The one classifier: P(class | row) ~ prior * exp(intercept + sum of weight * log-likelihood)."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -100,6 +100,6 @@ class Classifier:
             term.add_scores(table, weights, scores)
         if (row := normalise(scores, as_logs)) >= 0:
             raise InputError(
-                f"Every class gives {table.row_name(row)} probability 0: each has a value there that it never had "
-                "in training. Turn smoothing on with estimate='bayes' and alpha above 0."
+                f"Every class gives {table.row_name(row)} probability 0: each has a value there that it "
+                "never had in training. Turn smoothing on with estimate='bayes' and alpha above 0."
             )

@@ -80,7 +80,7 @@ class Description(Printable):
 
 
 def parameter_table(classifier: Classifier) -> pl.DataFrame:
-    """One row for each fitted number: column, parameter, value (a category, word or edge), class, estimate."""
+    """A row per fitted number: column, parameter, value (a category, word or edge), class, estimate."""
     priors = ("", "prior", None, classifier.priors)
     found = [priors, *(parameter for term in classifier.terms for parameter in term.parameters())]
     if classifier.weights is not None:

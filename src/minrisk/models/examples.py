@@ -105,7 +105,7 @@ def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
     if absent := [name for name in named if name not in columns]:
         raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
     rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
-    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))  # type: ignore[return-value]
+    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))
 
 
 def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
@@ -121,8 +121,9 @@ def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
         or (is_mostly_distinct and len(classes) > 200)
     ):
         raise InputError(
-            f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks continuous or like "
-            f"an ID. Choose a column of at most {MOST_CLASSES:,} classes, group the values, or use regression."
+            f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks "
+            f"continuous or like an ID. Choose a column of at most {MOST_CLASSES:,} classes, "
+            "group the values, or use regression."
         )
     return classes
 

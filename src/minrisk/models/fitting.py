@@ -135,7 +135,8 @@ def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
     ignored = {name: "ignore" for name in costs if stated(name) < 0}
     if ignored:
         note(
-            f"Left out {listed(map(repr, ignored))}: the loss reads it as a cost. Give a column a kind to keep it."
+            f"Left out {listed(map(repr, ignored))}: the loss reads it as a cost. "
+            "Give a column a kind to keep it."
         )
     return (
         dict.fromkeys(names, columns) | ignored

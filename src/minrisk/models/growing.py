@@ -79,8 +79,8 @@ def outgrown(classifier: Classifier) -> str | None:
     )
     if is_naive or total >= _OUTGROWN * planned:
         return (
-            f"The data has outgrown the plan: the terms were chosen on {planned:,.0f} rows, and there are now "
-            f"{total:,.0f}. A refit on all the rows would pay."
+            f"The data has outgrown the plan: the terms were chosen on {planned:,.0f} rows, "
+            f"and there are now {total:,.0f}. A refit on all the rows would pay."
         )
     return None
 

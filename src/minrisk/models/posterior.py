@@ -6,7 +6,7 @@ from minrisk.compute.jit import Array, kernel
 
 
 def normalise(scores: Array, as_logs: bool = False) -> int:
-    """Turn rows x classes of scores into their softmax or its log. Returns a row that has no finite score, or -1."""
+    """Turn rows x classes into their softmax or its log. Returns a row with no finite score, or -1."""
     impossible = _subtract_largest(scores)
     if as_logs:
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))

@@ -55,9 +55,8 @@ class Sample:
     def merged(self, other: "Sample") -> "Sample":
         """The sample of both sets of rows."""
         classes, ours, theirs = united_classes(self.classes, other.classes)
-        population = sum(
-            among_classes(s.population, p, len(classes)) for s, p in ((self, ours), (other, theirs))
-        )
+        population = among_classes(self.population, ours, len(classes))
+        population[theirs] += other.population
         codes = np.concatenate([ours[self.labels.codes], theirs[other.labels.codes]])
         labels = Labels(
             codes, np.concatenate([self.labels.weights, other.labels.weights]), len(classes), classes
@@ -90,7 +89,7 @@ class Sample:
     @property
     def is_sorted_by_class(self) -> bool:
         """Whether each class's rows stand together."""
-        return 1 < np.count_nonzero(np.diff(self.labels.codes)) + 1 == len(self.classes)
+        return 1 < int(np.count_nonzero(np.diff(self.labels.codes))) + 1 == len(self.classes)
 
 
 def _rates(population: Any, size: int) -> Array:

@@ -1,5 +1,6 @@
 """The terms of the textbook classifiers, whose weights are all 1."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -63,6 +64,5 @@ def believing(
         beliefs[owners[0]][column] = {
             class_of(c): belief for c, belief in by_class.items() if class_of(c) >= 0
         }
-    return tuple(
-        replace(term, beliefs=own) if own else term for term, own in zip(terms, beliefs, strict=True)
-    )  # type: ignore[call-arg]
+    pairs: Iterable[tuple[Any, Beliefs]] = zip(terms, beliefs, strict=True)
+    return tuple(replace(term, beliefs=own) if own else term for term, own in pairs)

@@ -13,7 +13,7 @@ from minrisk.statistics.labels import among_classes
 class Weights:
     """A non-negative weight for each part and an intercept for each class.
 
-    `precision` is the curvature of the log loss over (values, intercepts): how sure the rows so far make them.
+    `precision` is the curvature of the log loss over (values, intercepts): how sure the rows make them.
     `spreads` is how far each part's held-out score, unweighted, typically moved the classes apart.
     """
 
@@ -23,7 +23,7 @@ class Weights:
     spreads: Array
 
     def among_classes(self, known: tuple[Any, ...], classes: tuple[Any, ...]) -> "Weights":
-        """The same weights for a longer list of classes. A new class has intercept 0, and no certainty of it."""
+        """The same weights for a longer list of classes. A new class has an uncertain intercept of 0."""
         if known == classes:
             return self
         positions, n_parts = np.array([classes.index(value) for value in known]), len(self.values)

@@ -64,7 +64,7 @@ class CategoryCounts:
         """Count the levels that occur."""
         starts = starts_of([len(levels) for levels in categories.levels])
         counts = Counts.of(categories.codes, starts, labels).counts
-        occurs = counts.any(axis=1)
+        occurs: Array = counts.sum(axis=1) > 0
         occurs[starts[:-1]] = True
         flags = iter(occurs.tolist())
         return cls(
@@ -89,8 +89,8 @@ class CategoryCounts:
             start += len(cell_of)
             if len(cell_of) > MOST_CATEGORIES + 1:
                 raise InputError(
-                    f"The column with values such as {arriving[-1]!r} has over {MOST_CATEGORIES:,} categories, "
-                    "which is the limit. Set its kind to ignore, numeric or text."
+                    f"The column with values such as {arriving[-1]!r} has over {MOST_CATEGORIES:,} "
+                    "categories, which is the limit. Set its kind to ignore, numeric or text."
                 )
         counts = np.zeros((start, self.counts.shape[1]))
         counts[np.concatenate(ours)] = self.counts

@@ -16,7 +16,7 @@ from minrisk.tables.table import Table
 
 
 def as_table(data: Any) -> Table:
-    """Wrap a pandas, Polars or Arrow table, an array, a sparse matrix, a dict of columns or a list of texts."""
+    """Wrap a pandas, Polars or Arrow table, an array, a sparse matrix, a dict of columns or texts."""
     if type(data) is np.ndarray:
         return _array_table(data)
     if isinstance(data, Table):
@@ -39,7 +39,7 @@ def as_table(data: Any) -> Table:
         names = dict.fromkeys(name for row in data for name in row)
         return _table_of_columns({name: [row.get(name) for row in data] for name in names})
     if isinstance(data, np.ma.MaskedArray):
-        return _array_table(data.astype(float).filled(np.nan))
+        return _array_table(np.ma.filled(data.astype(float), np.nan))
     if isinstance(data, pl.Series) and data.dtype == pl.String:
         return _unnamed([data])
     # As objects, a list's numbers stay numbers beside its strings.

@@ -49,7 +49,7 @@ def _distinct_whole_numbers(values: Array) -> Array:
 
 
 def _kind_of_numbers(sample: Table, name: str, sorted_by_class: bool) -> str:
-    """Distinct whole numbers are an ID if named like one, if they count the rows, or if they follow the classes."""
+    """Distinct whole numbers are an ID if named like one, or if they count the rows or follow classes."""
     values = sample.numbers((name,))
     if np.isnan(values).all():
         return EMPTY
@@ -121,4 +121,4 @@ def _mean_words(cells: list[str]) -> float:
 
 def _is_prose(cells: pl.Series, words: float) -> bool:
     """Two-word cells are short texts only if they are mostly letters."""
-    return words >= 3 or cells.str.count_matches(r"\d").sum() < 0.1 * cells.str.len_chars().sum()
+    return words >= 3 or 10 * cells.str.count_matches(r"\d").sum() < cells.str.len_chars().sum()

@@ -61,7 +61,8 @@ class Table(ABC):
             return self._having(self.data, self.names, self.positions)
         if isinstance(self.positions, range) and not isinstance(which, slice):
             return self._having(self._rows(which), self.names, self.positions.start + which)
-        return self._having(self._rows(which), self.names, self.positions[which])  # type: ignore[index]
+        positions: Any = self.positions
+        return self._having(self._rows(which), self.names, positions[which])
 
     def blocks(self) -> list[slice]:
         """Slices of rows small enough to copy."""

@@ -23,7 +23,7 @@ _CELLS_OF_A_TILE = 1 << 16
 
 class Components(NamedTuple):
     """The components that have rows. Component c belongs to class `owners[c]`, and a point x is at the
-    squared distance q = |whitening[c] x - centres[c]|^2 from it. With a shared covariance there is one whitening."""
+    squared distance q = |whitening[c] x - centres[c]|^2 from it. A shared covariance has one whitening."""
 
     owners: Array
     log_shares: Array
@@ -35,7 +35,7 @@ class Components(NamedTuple):
 class DensityTerm(Term):
     """A row counts toward the nearest of its class's `centres`; a class without centres has one component.
 
-    A component is Student's t. Its covariance is its own scatter plus `borrowed` rows of the pooled covariance,
+    A component is Student's t. Its covariance is its own scatter plus `borrowed` rows of the pooled one,
     plus `ridge` on the diagonal. With no `borrowed`, components are Gaussian and share the pooled covariance.
 
     With g = -log(a class's share of the classes' densities), the two parts are -min(g, CLIPPED_AT) and
@@ -72,7 +72,7 @@ class DensityTerm(Term):
         return scores
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
-        """By the chain rule. The whitening is triangular, so its first rows give the first columns' marginal."""
+        """By the chain rule. The triangular whitening's first rows give the first columns' marginal."""
         points, (owners, _, whitening, centres) = self.embedding.coordinates(table), self.components
         columns, distances = self.embedding.columns, np.zeros((len(owners), table.n_rows))
         before = np.zeros((table.n_rows, n_classes))
@@ -130,7 +130,7 @@ class DensityTerm(Term):
         return scores
 
     def _parts_from(self, distances: Array, size: int) -> Array:
-        """From components x rows of squared distances over the first `size` coordinates, which it overwrites."""
+        """From components x rows of squared distances over `size` coordinates, which it overwrites."""
         owners, log_shares, whitening, _ = self.components
         if self.borrowed is None:
             logs = np.multiply(distances, -0.5, out=distances)

@@ -14,10 +14,10 @@ FARTHEST = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """Coordinate d reads the grid's column `sources[d]`. Coordinates stand in the order of their columns' names.
+    """Coordinate d reads the grid's column `sources[d]`. They stand in the order of the columns' names.
 
-    Where `scales[d]` is 0 the coordinate is `lookup[d, code]`. Otherwise it is (number - centres[d]) * scales[d],
-    held within FARTHEST of 0, and 0 if the number is missing.
+    Where `scales[d]` is 0 the coordinate is `lookup[d, code]`. Otherwise it is
+    (number - centres[d]) * scales[d], held within FARTHEST of 0, and 0 if the number is missing.
     """
 
     grid: Grid

@@ -110,7 +110,7 @@ class GaussianTerm(Term):
 
 
 def within_class_variance(moments: Moments) -> Array:
-    """The pooled variance of each column, with a hundredth of a row of the total variance to keep it positive."""
+    """Each column's pooled variance, kept positive by a hundredth of a row of the total variance."""
     dof = np.maximum(moments.count - 1, 0).sum(axis=0)
     return (moments.squares.sum(axis=0) + 0.01 * moments.pooled().variance()[0]) / (dof + 0.01)
 

@@ -18,7 +18,7 @@ from minrisk.terms.term import Part
 class GroupsTerm(ShrunkTerm):
     """`coarse[j, code]` is the coarse value of the grid's column j: for a number, its side of the cut points.
 
-    Each group lists columns of the grid in the order of their names. A group of one is that column's cut points.
+    Each group lists columns of the grid in the order of their names. A group of one is its cut points.
     """
 
     grid: Grid

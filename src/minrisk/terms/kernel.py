@@ -21,7 +21,7 @@ _CHARGE_FOR_CHOOSING = 3.0  # nats
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KernelTerm(ShrunkTerm):
-    """Bins stand at the normal scores of their ranks, and lend each other exp(-distance / width) of their counts.
+    """Bins stand at their ranks' normal scores, and lend each other exp(-distance / width) of their counts.
 
     With no `width`, each column takes the one of `WIDTHS` that best predicts a left-out row's class.
     """
@@ -76,7 +76,7 @@ class KernelTerm(ShrunkTerm):
 
 
 def normal_scores(sizes: Array, starts: Array) -> Array:
-    """The normal quantile of each bin's mid-rank within its column, and 0 for the column's first, missing, cell."""
+    """The normal quantile of each bin's mid-rank within its column, and 0 for the missing cell."""
     scores = np.zeros(len(sizes))
     for start, stop in zip(starts[:-1] + 1, starts[1:], strict=True):
         own = sizes[start:stop]

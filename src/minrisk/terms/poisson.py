@@ -41,7 +41,7 @@ class PoissonTerm(Term):
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = self._counts(table)
-        for j in np.flatnonzero(self.is_informative):
+        for j in np.flatnonzero(self.is_informative).tolist():
             # Counts repeat, so each distinct one is scored once.
             distinct, inverse = np.unique(values[:, j].astype(float), return_inverse=True)
             scores = self._log_likelihoods(np.minimum(distinct, LARGEST_COUNT)[:, None], j)

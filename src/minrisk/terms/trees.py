@@ -63,7 +63,7 @@ class Trees:
         return totals
 
     def changes_by_column(self, codes: Array, by_node: Array) -> Array:
-        """Columns x rows x values: the steps in nodes x values along each row's paths, averaged over the trees."""
+        """Columns x rows x values: the steps in nodes x values along each row's paths, the trees' mean."""
         changes = np.zeros((*codes.shape, by_node.shape[1]))
         _add_steps(
             codes, self.roots, self.columns, self.children, self.masks, by_node / len(self.roots), changes

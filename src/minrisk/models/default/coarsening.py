@@ -37,7 +37,8 @@ def cut_points(counts: Array) -> list[int]:
     An interval is cut where that most lowers the classes' entropy, if the gain pays for describing the cut:
     the log of the number of places, plus a share of log(rows) for each free class share.
     """
-    cuts, intervals = [], [(1, len(counts))]
+    cuts: list[int] = []
+    intervals = [(1, len(counts))]
     while intervals and len(cuts) < _MOST_CUT_POINTS:
         start, stop = intervals.pop(0)
         if stop - start < 2:

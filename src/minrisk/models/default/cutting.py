@@ -12,7 +12,7 @@ from minrisk.statistics.labels import Labels
 
 
 class Growth(NamedTuple):
-    """How many columns compete for a cut, whether each offers one cut at random or its best, and the most cells."""
+    """How many columns compete for a cut, whether each offers a random cut or its best, and the most cells."""
 
     tries: int
     at_random: bool
@@ -31,7 +31,7 @@ def grown(
     )
     examples = codes, labels.codes, labels.weights, rows.astype(np.uint32)
     settings = n_numeric, labels.n_classes, growth.tries, growth.at_random, np.array([seed], np.uint64)
-    size = _grow(*examples, *settings, columns, children, goes_right)
+    size = _grow(*(*examples, *settings), columns, children, goes_right)
     return (
         columns[:size],
         children[:size],
@@ -143,16 +143,16 @@ def _gather(
     renumbered: Array,
     totals: Array,
 ) -> int:
-    """Copy a cell's weights and classes, numbering only the classes that it has. Returns how many those are."""
+    """Copy a cell's weights and classes, numbering only the classes that it has. Returns their count."""
     n_present = 0
     for k in range(len(totals)):
         renumbered[k], totals[k] = -1, 0.0
     for i in range(len(own)):
-        k = np.uint32(classes[own[i]])
-        if renumbered[k] < 0:
-            renumbered[k] = n_present
+        code = np.uint32(classes[own[i]])
+        if renumbered[code] < 0:
+            renumbered[code] = n_present
             n_present += 1
-        own_classes[i], own_weights[i] = renumbered[k], weights[own[i]]
+        own_classes[i], own_weights[i] = renumbered[code], weights[own[i]]
         totals[own_classes[i]] += own_weights[i]
     return n_present
 
@@ -200,7 +200,7 @@ def _sort_by_share(
 def _best_cut(
     order: Array, first: int, last: int, histogram: Array, totals: Array, left: Array
 ) -> tuple[int, float, float, float]:
-    """Of the cuts after `first` to `last` codes: its place, both sides' impurities, and the share on its left."""
+    """Of the cuts after `first` to `last` codes: its place, both sides' impurities, and its left's share."""
     everything, best = _sum(totals, len(totals)), (0, np.inf, 0.0, 0.0)
     for k in range(len(totals)):
         left[k] = 0.0
@@ -223,7 +223,7 @@ def _best_cut(
 def _mark(
     goes_right: Array, order: Array, cut: int, right_is_larger: bool, is_numeric: bool, random: Array
 ) -> None:
-    """Send `order[cut:]` right. Unseen numbers part at a random point of the gap; other codes go with the crowd."""
+    """Send `order[cut:]` right. Unseen numbers part at random in the gap; other codes go with the crowd."""
     below, above = order[cut - 1], order[cut]
     edge = 256 if above == 0 else 1 if below == 0 else below + 1 + _below(random, above - below)
     for code in range(256):

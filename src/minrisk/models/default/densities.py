@@ -51,7 +51,7 @@ class Coordinate(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """Each number by its rank and by its value, and an indicator for each category and for missing numbers."""
+    """Each number by rank and by value, and an indicator for each category and for missing numbers."""
 
     ranks: list[Coordinate]
     values: list[Coordinate]

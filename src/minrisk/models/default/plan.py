@@ -90,7 +90,7 @@ def _of_all_columns(numeric: Names, categorical: Names, sample: Sample) -> list[
 
 
 def _shuffled(grid: Grid, sample: Sample, seed: int) -> np.ndarray:
-    """A random order that follows from the rows' contents, so that their order in the table does not matter."""
+    """A random order that follows from the rows' contents, so that the table's order does not matter."""
     random, labels = np.random.default_rng(seed), sample.labels
     keys = labels.codes.astype(np.uint64)
     for codes in grid.codes(sample.table):

@@ -100,7 +100,8 @@ def most_probable(
 
     def at(theta: Array, scores: Array) -> _Point:
         loss, chances = margins.loss(scores)
-        return _Point(theta, scores, chances, loss, loss + (theta - centre) @ penalty @ (theta - centre) / 2)
+        charge = float((theta - centre) @ penalty @ (theta - centre)) / 2
+        return _Point(theta, scores, chances, loss, loss + charge)
 
     here = at(start, margins.offsets + margins.linear(start))
     for _ in range(_MOST_STEPS):
@@ -128,7 +129,7 @@ class _Point(NamedTuple):
 def _bounded_step(curvature: Array, gradient: Array, theta: Array, n_bounded: int, is_open: Array) -> Array:
     """The least of the quadratic model at which the first `n_bounded` of theta are not negative.
 
-    Block principal pivoting: solve for the free ones, then swap those that break a bound or want to leave one.
+    Block principal pivoting: solve for the free ones, then swap those that break or would leave a bound.
     """
     is_bounded = np.arange(len(theta)) < n_bounded
     curvature = curvature + np.diag(1e-6 * np.diag(curvature) + 1e-9)

@@ -44,7 +44,7 @@ class WeightPrior:
     def precision(self) -> Array:
         """Over the weights, then the intercepts, all centred at 0.
 
-        The joint weights' sum and each intercept have variance 1. Another family's sum has a tenth of its size.
+        The joint weights' sum and each intercept have variance 1. Another family's sum has size / 10.
         """
         n_parts, is_kin = len(self.families), self.families[:, None] == self.families
         on_sum = np.where(self.families == 0, 1, np.minimum(self.ties, 10) / self._sizes)
@@ -65,7 +65,7 @@ class WeightPrior:
         return shares[: len(self.families)]
 
     def adapted(self, theta: Array, curvature: Array) -> "WeightPrior":
-        """One step toward the ties of most evidence: determined parts / squared spread, within each family."""
+        """One step toward the ties of most evidence: determined parts / squared spread, by family."""
         weights = theta[: len(self.families)]
         spread = self._by_family((weights - self._by_family(weights) / self._sizes) ** 2)
         parts, guess = self._by_family(self.determined(theta, curvature)), _PARTS_THAT_A_TIE_IS_WORTH
