@@ -8,6 +8,8 @@ import polars as pl
 import psycopg
 import pytest
 
+import minrisk as mr
+
 TYPES = {
     pl.Float64: "double precision",
     pl.Float32: "real",
@@ -88,3 +90,28 @@ def database(request):
     connection = sqlite3.connect(":memory:") if request.param == "sqlite" else duckdb.connect()
     yield Database(request.param, connection)
     connection.close()
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Three classes and a column of each kind, with a tenth of the cells missing."""
+    random, n = np.random.default_rng(0), 400
+    k = random.integers(3, size=n)
+    height = random.normal(160 + 6 * k, 5 + k)
+    frame = pl.DataFrame(
+        {
+            "height": height,
+            "weight": random.normal(0.4 * height - 3 * k, 4),
+            "visits": random.poisson(1 + 2 * k),
+            "calls": random.poisson(9 - 3 * k),
+            "member": random.random(n) < 0.2 + 0.3 * k,
+            "colour": np.array(["red", "green", "blue", "grey"])[(k + random.binomial(2, 0.3, n)) % 4],
+        }
+    )
+    frame = frame.with_columns(column.set(pl.Series(random.random(n) < 0.1), None) for column in frame)
+    return frame.with_columns(truth=np.array(["a", "b", "c"])[k])
+
+
+@pytest.fixture(scope="session")
+def naive(cases):
+    return mr.NaiveBayes().fit(cases, "truth")

@@ -27,14 +27,15 @@ def to_sql(
     require_one_of("dialect", dialect, DIALECTS)
     if texts := classifier.schema.of_kind("text"):
         raise InputError(
-            f"A query cannot split the text in {listed(map(repr, texts))} into words. To export the model, fit "
-            f"it without: columns={{{texts[0]!r}: 'ignore'}}, or --ignore. Otherwise decide in Python."
+            f"A query cannot split the text in {listed(map(repr, texts))} into words. To export the model, "
+            f"fit it without: columns={{{texts[0]!r}: 'ignore'}}, or --ignore. Otherwise decide in Python."
         )
     writer, loss = DIALECTS[dialect](), as_loss(classifier.loss, classifier.classes)
     milestones, outputs = decision_formulas(classifier, loss)
     stages, names = staged(milestones, outputs, writer)
     choice, *figures = writer.results(names)
     added = ["action", "risk", *(f"p_{name}" for name in classifier.classes)]
+    writer.require_distinct(added)
     values = zip([_action(choice, loss.actions, writer), *figures], added, strict=True)
     selected = [
         *_own_columns(classifier, keep, added, writer),
@@ -71,8 +72,8 @@ def _own_columns(
             yield f"{writer.returned_row}.*"
             return
         note(
-            f"The query renames {listed(clashes)} to begin with input_, so it returns just the columns of the "
-            "training table. Choose others with keep= or --keep."
+            f"The query renames {listed(clashes)} to begin with input_, so it returns just the columns of "
+            "the training table. Choose others with minrisk export --keep."
         )
     keep = [keep] if isinstance(keep, str) else keep
     others = taken | {name.lower() for name in keep}

@@ -126,10 +126,13 @@ class _Translation:
             case "ln", [x]:
                 return _log(x)
             case "log", [a, b]:
-                # SQLGlot writes LOG10(x) as LOG(10, x), while Polars reads LOG(x, base).
-                return _quotient(_log(b), _log(a)) if node.this.is_number else _quotient(_log(a), _log(b))
-            case "round", [x, *places]:
-                scale = call("power", 10.0, *places or [0.0])
+                # Polars reads LOG(x, base). SQLGlot makes LOG10(x) LOG(10, x), whose 10 has no source line.
+                is_base_first = node.this.key == "literal" and "line" not in node.this.meta
+                return _quotient(_log(b), _log(a)) if is_base_first else _quotient(_log(a), _log(b))
+            case "round", [x]:
+                return _nearest(x)
+            case "round", [x, places]:
+                scale = call("power", 10.0, places)
                 return _nearest(x * scale) / scale
         raise NotImplementedError(node.sql())
 

@@ -15,7 +15,7 @@ _ADDED_AT_ONCE = 40
 
 
 def decision_formulas(classifier: Classifier, loss: Loss) -> tuple[list[Formula], list[Formula]]:
-    """The running totals in the order to compute them, and the results: action's position, risk, posteriors."""
+    """The running totals in the order to compute them, then the action's position, risk and posteriors."""
     row = Row()
     distinct = {id(cost): cost for costs in loss.costs for cost in costs}
     formulas = {key: cost_formula(cost, row, classifier.schema.names) for key, cost in distinct.items()}

@@ -23,6 +23,7 @@ class Dialect(ABC):
     # How the stages, and how the final SELECT, refer to the table's row.
     read_row: str
     returned_row: str
+    longest_name: int | None = None  # in bytes
 
     def __init__(self) -> None:
         self._expressions = import_extra("sqlglot", "sql").exp
@@ -40,6 +41,17 @@ class Dialect(ABC):
         if not name or "\0" in name:
             raise InputError(f"{name!r} cannot be a name in SQL. Rename the column or the table.")
         return self._expressions.to_identifier(name, quoted=True).sql(self.sqlglot_name)
+
+    def require_distinct(self, names: list[str]) -> None:
+        """Refuse names of results that would be the same once the database has cut them short."""
+        seen: dict[str, str] = {}
+        for name in names:
+            start = name.encode()[: self.longest_name].decode(errors="ignore")
+            if (other := seen.setdefault(start, name)) != name:
+                raise InputError(
+                    f"The database keeps {self.longest_name} bytes of a name, so it cannot tell {other!r} "
+                    f"from {name!r}. Give the classes shorter names and refit."
+                )
 
     def string(self, text: str) -> str:
         """A quoted literal."""
@@ -133,10 +145,9 @@ class Dialect(ABC):
         return f"CASE {' '.join(branches)} ELSE {operands[-1]} END"
 
     def _match(self, codes: dict[Any, Any], value: str) -> str:
-        branches = (
-            f"WHEN {self.string(key) if isinstance(key, str) else self.constant(key)} THEN {self.constant(code)}"
-            for key, code in codes.items()
-        )
+        keys = (self.string(key) if isinstance(key, str) else self.constant(key) for key in codes)
+        results = map(self.constant, codes.values())
+        branches = (f"WHEN {key} THEN {result}" for key, result in zip(keys, results, strict=True))
         return f"CASE {value} {' '.join(branches)} END"
 
     def _look_up(self, values: Array, code: str, table: str) -> str:

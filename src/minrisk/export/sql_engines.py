@@ -21,10 +21,12 @@ class SQLite(Dialect):
     read_row = returned_row = "input"
 
     def statement(self, table: str, stages: list[list[str]], outputs: list[str], selected: str) -> str:
-        # An OFFSET stops the planner from pasting a stage's formulas into the next, which grows exponentially.
+        # An OFFSET stops the planner from pasting each stage into the next, which grows exponentially.
         chain = _chain(stages, "", " LIMIT -1 OFFSET 0")
-        last = f"SELECT json_array({', '.join(map(_json_array, _groups(outputs)))}) FROM {_stage(len(stages) - 1)}"
-        return f"SELECT {selected}\nFROM {table} AS input CROSS JOIN json_each(json_array((\n{chain}\n{last}))) AS decided"
+        packed = _json_array([_json_array(group) for group in _groups(outputs)])
+        of_row = f"{chain}\nSELECT {packed} FROM {_stage(len(stages) - 1)}"
+        decided = f"json_each(json_array((\n{of_row})))"
+        return f"SELECT {selected}\nFROM {table} AS input CROSS JOIN {decided} AS decided"
 
     def results(self, outputs: list[str]) -> list[str]:
         return [
@@ -42,7 +44,8 @@ class SQLite(Dialect):
             f"CASE WHEN typeof({cell}) IN ('integer', 'real') THEN CAST({cell} AS REAL) {self._worded(text)} "
             f"WHEN CAST({text} AS REAL) = {text} THEN CAST({text} AS REAL) "
             f"WHEN {text} GLOB '????-??-??*' THEN coalesce({milliseconds} / 864e5, 9e999) "
-            f"WHEN {text} GLOB '??:??*' THEN coalesce(julianday({text}) - julianday('00:00'), 9e999) ELSE 9e999 END"
+            f"WHEN {text} GLOB '??:??*' THEN coalesce(julianday({text}) - julianday('00:00'), 9e999) "
+            "ELSE 9e999 END"
         )
 
     def _trimmed_lower_case(self, _: None, text: str, character: str = "char") -> str:
@@ -65,7 +68,8 @@ class SQLite(Dialect):
     def _entry(self, values: Array, code: str, table: str) -> str:
         # A character has two bytes in a UTF-16 database.
         width = f"length(CAST('{' ' * max(len(repr(value)) for value in values.tolist())}' AS BLOB))"
-        return f"CAST(substr({table}, {code} * {width} + 1, {width}) AS {'REAL' if values.dtype.kind == 'f' else 'INTEGER'})"
+        kind = "REAL" if values.dtype.kind == "f" else "INTEGER"
+        return f"CAST(substr({table}, {code} * {width} + 1, {width}) AS {kind})"
 
     def _edges_below(self, edges: Array, number: str, below: int = 0) -> str:
         if not len(edges):
@@ -81,7 +85,7 @@ class SQLite(Dialect):
         return f"{value}*{self._offset(weight, value)}"
 
     def _offset(self, centre: float, near: str) -> str:
-        """SQLite takes quadratic time to gather an expression's constants, so this one is made to look variable."""
+        """SQLite gathers constants in quadratic time, so this one is made to look variable."""
         return f"ifnull({self.constant(centre)},{near})"
 
 
@@ -106,7 +110,8 @@ class DuckDB(Dialect):
     def _text(self, column: str) -> str:
         cell = self._cell(column)
         text = f"CAST({cell} AS VARCHAR)"
-        return f"CASE WHEN typeof({cell}) IN ('FLOAT', 'DOUBLE') AND {text} LIKE '%nan' THEN NULL ELSE {text} END"
+        is_nan = f"typeof({cell}) IN ('FLOAT', 'DOUBLE') AND {text} LIKE '%nan'"
+        return f"CASE WHEN {is_nan} THEN NULL ELSE {text} END"
 
     def _number(self, column: str, text: str) -> str:
         def days(kind: str) -> str:
@@ -141,7 +146,8 @@ class DuckDB(Dialect):
 
     def _squared_distance(self, ellipsoid: tuple[Array, Array], *point: str) -> str:
         matrix, centre = map(self._table, ellipsoid)
-        return f"power(list_distance(list_transform({matrix}, lambda w: list_inner_product(w, {point[0]})), {centre}), 2)"
+        whitened = f"list_transform({matrix}, lambda w: list_inner_product(w, {point[0]}))"
+        return f"power(list_distance({whitened}, {centre}), 2)"
 
 
 class PostgreSQL(Dialect):
@@ -149,10 +155,11 @@ class PostgreSQL(Dialect):
 
     sqlglot_name = "postgres"
     read_row = returned_row = "(minrisk_row)"
+    longest_name = 63
 
     def statement(self, table: str, stages: list[list[str]], outputs: list[str], selected: str) -> str:
-        # A LIMIT stops the planner from pasting a stage's formulas into the next. One that it cannot foresee also
-        # cuts its estimate of the cost, without which it would spend minutes compiling them to machine code.
+        # A LIMIT stops the planner from pasting each stage into the next. One that it cannot foresee also
+        # cuts its estimate of the cost, without which it would spend minutes compiling to machine code.
         fence = " LIMIT (SELECT CAST(NULL AS bigint))"
         first = f"SELECT coalesce(input.*) AS minrisk_row FROM {table} AS input{fence}"
         return f"{_chain(stages, first, fence)}\nSELECT {selected}\nFROM {_stage(len(stages) - 1)}"
@@ -177,14 +184,17 @@ class PostgreSQL(Dialect):
             return f"extract(epoch FROM {text}::{kind})::float8 / 86400"
 
         return (
-            f"CASE {self._worded(text)} WHEN pg_typeof({self._cell(column)}) = 'real'::regtype THEN {text}::real "
+            f"CASE {self._worded(text)} "
+            f"WHEN pg_typeof({self._cell(column)}) = 'real'::regtype THEN {text}::real "
             f"WHEN {text} ~ '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$' THEN {text}::float8 "
-            f"WHEN {text} ~ '^{_DATE}.*{_ZONE}' THEN {days('timestamptz')} WHEN {text} ~ '^{_DATE}' THEN {days('timestamp')} "
+            f"WHEN {text} ~ '^{_DATE}.*{_ZONE}' THEN {days('timestamptz')} "
+            f"WHEN {text} ~ '^{_DATE}' THEN {days('timestamp')} "
             f"WHEN {text} ~ '{_DURATION}' THEN {days('interval')} ELSE float8'inf' END"
         )
 
     def _table(self, values: Array) -> str:
-        return f"'{{{','.join(map(repr, values.tolist()))}}}'::{'float8' if values.dtype.kind == 'f' else 'int'}[]"
+        kind = "float8" if values.dtype.kind == "f" else "int"
+        return f"'{{{','.join(map(repr, values.tolist()))}}}'::{kind}[]"
 
     def _edges_below(self, edges: Array, number: str) -> str:
         return f"width_bucket({number}, {self._table(np.nextafter(edges, np.inf))})"
@@ -212,9 +222,8 @@ def _chain(stages: list[list[str]], first: str, fence: str) -> str:
     clauses = [f"{_stage(-1)} AS ({first})"] if first else []
     for number, columns in enumerate(stages):
         source = f"\n  FROM {_stage(number - 1)}" if clauses else ""
-        clauses.append(
-            f"{_stage(number)} AS (SELECT {', '.join(['minrisk_row'] * bool(first) + columns)}{source}{fence})"
-        )
+        selected = ", ".join(["minrisk_row", *columns] if first else columns)
+        clauses.append(f"{_stage(number)} AS (SELECT {selected}{source}{fence})")
     return "WITH " + ",\n".join(clauses)
 
 

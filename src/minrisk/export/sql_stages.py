@@ -87,7 +87,7 @@ def _operands_first(
 
 
 def _spans(needs: Needs, outputs: list[Formula], lead: int) -> dict[Formula, range]:
-    """The stages that hold each column. It comes after those it reads, and not before one `lead` places earlier."""
+    """Each column's stages. It comes after those it reads, and not before one `lead` places earlier."""
     order, floor = list(needs), 0
     first: dict[Formula, int] = {}
     for place, column in enumerate(order):

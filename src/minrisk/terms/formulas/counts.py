@@ -23,9 +23,10 @@ def bernoulli_scores(term: BernoulliTerm, weights: Array, row: Row) -> Iterator[
 
 
 def multinomial_scores(term: MultinomialTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
-    """count * log p(column | class)"""
+    """count * log p(column | class). A missing count is a fault."""
     for column, logs in zip(term.columns, weights[0] * term.log_probabilities[:-1], strict=True):
         count = row.count(column)
+        row.faults.append(row.number(column).is_missing())
         yield [_repeated(count, log) for log in logs.tolist()]
 
 

@@ -31,13 +31,13 @@ from minrisk.terms.tied import TiedTerm
 
 
 def term_scores(term: Term, weights: Array, row: Row) -> Iterator[list[Formula]]:
-    """Lists with a formula for each class. They sum to what `term.add_scores` adds, up to a common constant."""
+    """Lists of a formula for each class. They sum to what `term.add_scores` adds, up to a constant."""
     for family, scores in _FAMILIES.items():
         if isinstance(term, family):
             return scores(term, weights, row) if weights.any() else iter(())
     raise InputError(
-        f"The model pools the counts in {listed(map(repr, term.columns), 5)} by hashing, which a query cannot "
-        "do. Give those columns the kind 'numeric' or 'poisson', or fit naive Bayes (--model naive)."
+        f"The model pools the counts in {listed(map(repr, term.columns), 5)} by hashing, which a query "
+        "cannot do. Give those columns the kind 'numeric' or 'poisson', or fit naive Bayes (--model naive)."
     )
 
 

@@ -69,7 +69,7 @@ class _Gaps:
 
 
 class _Marginal:
-    """P[M, M] after Gaussian elimination, as the lower triangle `reduced`. Past the last gap it is the identity."""
+    """P[M, M] after elimination, as the lower triangle `reduced`. Past the last gap it is the identity."""
 
     def __init__(self, whitening: Array, gaps: _Gaps) -> None:
         self.whitening, self.precision, self.gaps = whitening, whitening @ whitening.T, gaps

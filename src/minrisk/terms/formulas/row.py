@@ -29,7 +29,7 @@ class Row:
         return self._once(("text", column), lambda: Formula("text", (), column))
 
     def number(self, column: str) -> Formula:
-        """The cell as a float, and a time as days since 1970. Infinity, or text that is neither, is a fault."""
+        """The cell as a float, or a time as days since 1970. Infinity or any other text is a fault."""
         if ("number", column) not in self._read:
             self.faults.append(call("abs", self._parsed(column)) > LARGEST_FLOAT)
         return self._read.setdefault(("number", column), self._parsed(column))
@@ -45,9 +45,8 @@ class Row:
         def code() -> Formula:
             readings = self.text(column), self._folded(column), self._parsed(column)
             found = [matched(r, keys) for r, keys in zip(readings, _keys(levels), strict=True) if keys]
-            return choice(
-                (self.text(column).is_missing(), 0), otherwise=call("coalesce", *(found or [None]), unseen)
-            )
+            place = call("coalesce", *found, unseen) if found else unseen
+            return choice((self.text(column).is_missing(), 0), otherwise=place)
 
         return self._once((column, levels, unseen), code)
 
@@ -82,9 +81,11 @@ class Row:
         return self._read[key]
 
 
-def _keys(levels: tuple[Any, ...]) -> tuple[dict[str, int], dict[str, int], dict[float, int]]:
+def _keys(levels: tuple[Any, ...]) -> list[dict[Any, int]]:
     """The levels' places by exact text, by folded text and by number, to be tried in that order."""
-    exact, loose, numbers = {}, {}, {}
+    exact: dict[str, int] = {}
+    loose: dict[str, int] = {}
+    numbers: dict[float, int] = {}
     uses, find = Counter(map(folded, levels[1:])), matcher(levels)
     for place, level in enumerate(levels[1:], start=1):
         text, key = str(level), folded(level)
@@ -101,4 +102,4 @@ def _keys(levels: tuple[Any, ...]) -> tuple[dict[str, int], dict[str, int], dict
     for truth in (False, True, 0, 1):
         if find(truth) > 0:
             loose.setdefault(folded(truth), find(truth))
-    return exact, loose, numbers
+    return [exact, loose, numbers]
