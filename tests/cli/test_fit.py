@@ -132,6 +132,30 @@ def test_a_category_na_stays_one_without_the_flag(run, fit, update, loans, model
     assert_alike(mr.load("m.model"), fitted.partial_fit(rows.drop("outcome"), rows["outcome"]), rows)
 
 
+def test_the_model_remembers_what_means_missing(run, fit, update, loans):
+    gap = pl.int_range(pl.len()) % 5 == 0
+    blank, coded = (
+        loans[:200].with_columns(
+            income=pl.when(gap).then(number).otherwise("income"),
+            housing=pl.when(gap).then(pl.lit(word)).otherwise("housing"),
+        )
+        for number, word in [(None, None), (-999, "unknown")]
+    )
+    fitted = fit(coded, "--missing=-999", "--missing", "unknown")
+    assert update(coded).code == 0
+    assert_alike(mr.load("m.model"), fitted.partial_fit(blank.drop("outcome"), blank["outcome"]), blank)
+    np.testing.assert_allclose(decided(run, coded), fitted.predict_proba(blank)[:, 1], atol=1e-9)
+    taken_back = decided(run, coded, "--not-missing=-999")
+    np.testing.assert_allclose(taken_back, fitted.predict_proba(coded)[:, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_decide_matches_names_and_categories_in_any_letter_case(run, fit, loans, model):
+    fit(loans[:400], model=model)
+    shouted = loans[:50].with_columns(pl.col(pl.String).str.to_uppercase()).rename(str.upper)
+    np.testing.assert_array_equal(decided(run, shouted), decided(run, loans[:50]))
+
+
 def test_update_in_other_letter_case_equals_one_fit(fit, update, loans):
     fit(loans[:1000])
     shouted = loans[1000:1900].with_columns(pl.col(pl.String).str.to_uppercase())

@@ -71,6 +71,14 @@ def test_a_stray_word_in_a_sheet_is_named(tmp_path):
         read_table(path)
 
 
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("us"), pl.Datetime("ms", "UTC")])
+def test_an_infinite_date_in_parquet_is_named(tmp_path, dtype):
+    largest = 2**31 - 1 if dtype == pl.Date else 2**63 - 1
+    pl.DataFrame({"until": pl.Series([0, None, largest]).cast(dtype)}).write_parquet(tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="row 3, column 'until': the date is outside"):
+        read_table(tmp_path / "a.parquet")
+
+
 def test_choice_of_sheet(tmp_path):
     small, large = [["a", "b"], [1, 2]], [["c", "d"], [3, 4], [5, 6]]
     with pytest.warns(MinriskNote, match="'data'"):

@@ -24,9 +24,9 @@ def opened(name):
     return index["model"], arrays
 
 
-def sealed(model, arrays):
+def sealed(model, arrays, **more):
     """A file with a correct checksum."""
-    index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays]})
+    index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays], **more})
     content = index.encode() + b"\n" + b"".join(a.tobytes() for a in arrays)
     packed = zlib.compress(content, 1)
     sizes, checksum = f"{len(content)} bytes in {len(packed)}", sha256(packed).hexdigest()
@@ -93,6 +93,11 @@ def test_every_array_has_its_shape_and_type_checked(load, name):
     [
         ("naive", "CategoryCounts", "counts", np.negative),
         ("naive", "Moments", "count", lambda a: a[:1]),
+        ("naive", "Moments", "count", lambda a: a + 1e308),
+        ("naive", "Moments", "mean", lambda a: a + 1e308),
+        ("gaussian_full", "Scatter", "count", lambda a: a * 1e-320),
+        ("default_table", "ComponentScatter", "mean", lambda a: a + 1e18),
+        ("default_table", "Weights", "values", lambda a: a + 1e300),
         ("naive", "Vocabulary", "hashes", np.flip),
         ("naive", "Spellings", "bounds", lambda a: a + 1),
         ("tan", "PairCounts", "counts", lambda a: a[1:, 1:]),
@@ -129,6 +134,22 @@ def test_settings_that_disagree_are_refused(load, kind, field, value):
     next(fields_of(model, kind))[field] = value
     with pytest.raises(mr.MinriskError, match="valid model"):
         load(sealed(model, arrays))
+
+
+@pytest.mark.parametrize("missing", ["word", [1], ["\ud800"], None])
+def test_the_spellings_of_missing_are_a_list_of_strings(load, missing):
+    with pytest.raises(mr.MinriskError, match="valid model"):
+        load(sealed(*opened("naive"), missing=missing))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("model", [mr.NaiveBayes, mr.GaussianBayes])
+@pytest.mark.parametrize("scale", [1e-150, 1e150])
+def test_extreme_units_pass_the_checks(tmp_path, model, scale):
+    y = np.arange(6) // 3
+    X = np.c_[np.arange(6) * scale, y * 1e200]
+    model().fit(X, y).save(tmp_path / "model.mr")
+    assert mr.load(tmp_path / "model.mr").predict(X).tolist() == y.tolist()
 
 
 def test_a_model_that_could_not_be_opened_does_not_replace_a_good_one(load, tmp_path):

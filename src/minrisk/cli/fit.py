@@ -10,7 +10,6 @@ from minrisk.cli import training
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.reading import with_read_options
 from minrisk.cli.settings import JobsOption, LossOption, read_loss
-from minrisk.errors import note
 from minrisk.tables.files.options import ReadOptions
 
 
@@ -56,9 +55,7 @@ def fit(
         costs.check(classifier.classes)
     classifier = replace(classifier, target=target)
     with held(output):
-        write_model(classifier, output)
-    if reading.missing:
-        note("The model does not record --missing. Pass it to decide and update as well.")
+        write_model(classifier, output, reading.missing)
     description = Description.of(classifier)
     if as_json:
         print_json(description.to_json())

@@ -8,6 +8,7 @@ from minrisk.compute.jit import Array
 
 N_CODES = 256
 _CLASS_BITS = 20
+_LARGEST_COUNT = 1e300  # leaves room to add counts up, and to take log-gamma
 
 
 def require(holds: Any, what: str) -> None:
@@ -22,10 +23,17 @@ def floats(values: Array, *shape: int) -> None:
     require(np.isfinite(values).all(), "numbers: one is NaN or infinite")
 
 
-def counts(values: Array, *shape: int) -> None:
-    """The same, and not negative."""
+def counts(values: Array, *shape: int, most: float = _LARGEST_COUNT) -> None:
+    """The same, and from 0 to `most`."""
     floats(values, *shape)
     require(values.min(initial=0) >= 0, "counts: one is negative")
+    require(values.max(initial=0) <= most, "counts: one is too large")
+
+
+def moments(count: Array, mean: Array, squares: Array) -> None:
+    """Neither a variance nor the sum over the classes (the first axis) overflows."""
+    require(np.isfinite((count * np.abs(mean)).sum(axis=0)).all(), "means")
+    require(np.isfinite(squares / np.where(count > 0, count, 1)).all(), "variances")
 
 
 def indices(values: Array, dtype: type, stop: int, *shape: int) -> None:
@@ -109,8 +117,6 @@ def trees(plan: Any, n_columns: int) -> None:
     require(plan.masks.dtype == np.uint64 and plan.masks.shape == (n_nodes, 4), "array shape or type")
     lasts = np.repeat(np.append(roots[1:], n_nodes) - 1, np.diff(roots, append=n_nodes))
     require((plan.is_leaf | (plan.children > np.arange(n_nodes)) & (plan.children < lasts)).all(), "trees")
-    # A descent takes its first step before it asks whether the node is a leaf.
-    require(not plan.masks[roots[plan.is_leaf[roots]]].any(), "trees")
 
 
 def embedding(plan: Any) -> int:

@@ -15,6 +15,8 @@ from minrisk.models.classifier import Classifier
 from minrisk.tables.schema import KINDS, LEFT_OUT
 
 _TEXT_FEATURES = "words", "word pairs", "word triples", "stems", "word pieces", "word shapes"
+# Weights and standardised coordinates are near 1.
+_LARGEST_FACTOR = 1e6
 _BELIEFS = {"GaussianTerm": "Normal", "BernoulliTerm": "Beta", "PoissonTerm": "Gamma"}
 
 
@@ -33,7 +35,7 @@ def check_classifier(classifier: Classifier) -> None:
         _check_term(term, used, n_classes)
     if (weights := classifier.weights) is not None:
         n_parts = sum(len(term.parts) for term in classifier.terms)
-        check.counts(weights.values, n_parts)
+        check.counts(weights.values, n_parts, most=_LARGEST_FACTOR)
         check.counts(weights.spreads, n_parts)
         check.floats(weights.intercepts, n_classes)
         check.floats(weights.precision, n_parts + n_classes, n_parts + n_classes)
@@ -61,8 +63,13 @@ def _check_term(term: Any, used: set[str], n_classes: int) -> None:
 def _moments(term: Any, n_classes: int) -> None:
     shape = n_classes, len(term.columns)
     check.counts(term.statistic.count, *shape)
-    check.counts(term.statistic.squares, *shape)
+    check.counts(term.statistic.squares, *shape, most=np.inf)
     check.floats(term.statistic.mean, *shape)
+
+
+def _gaussian(term: Any, n_classes: int) -> None:
+    _moments(term, n_classes)
+    check.moments(term.statistic.count, term.statistic.mean, term.statistic.squares)
 
 
 def _poisson(term: Any, n_classes: int) -> None:
@@ -112,6 +119,7 @@ def _multivariate(term: Any, n_classes: int) -> None:
     require(
         np.diagonal(scatter.products, axis1=1, axis2=2).min() >= -1e-9 * scatter.products.max(), "variances"
     )
+    check.moments(scatter.count, scatter.mean, scatter.products)
 
 
 def _groups(term: Any, n_classes: int) -> None:
@@ -136,6 +144,7 @@ def _density(term: Any, n_classes: int) -> None:
     check.floats(scatter.mean, n_classes, n_components, size)
     check.floats(scatter.products, n_classes, n_components, size, size)
     check.scatter_matrices(scatter.products)
+    require(np.abs(scatter.mean).max() <= _LARGEST_FACTOR, "coordinates")
     require(
         scatter.count.any() and term.ridge > 0 and (term.borrowed is None or term.borrowed > 0), "density"
     )
@@ -160,7 +169,7 @@ def _pooled(term: Any, n_classes: int) -> None:
 
 
 _TERMS: dict[str, tuple[str, Callable[[Any, int], None]]] = {
-    "GaussianTerm": ("Moments", _moments),
+    "GaussianTerm": ("Moments", _gaussian),
     "PoissonTerm": ("Moments", _poisson),
     "CategoricalTerm": ("CategoryCounts", _categorical),
     "ShrunkCategoricalTerm": ("CategoryCounts", _categorical),

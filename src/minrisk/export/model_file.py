@@ -3,11 +3,12 @@
 import json
 import re
 import zlib
+from collections.abc import Sequence
 from hashlib import sha256
 from math import prod
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +37,14 @@ _MALFORMED = (
 )
 
 
-def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
+class Saved(NamedTuple):
+    """What a model file holds. `missing` has the spellings of no value that were declared for its data."""
+
+    classifier: Classifier
+    missing: tuple[str, ...]
+
+
+def write_model(classifier: Classifier, path: str | PathLike[str], missing: Sequence[str] = ()) -> None:
     """Save atomically: at every moment the path holds the whole old file or the whole new one."""
     from minrisk.tables.files.atomic import replacing
 
@@ -50,7 +58,8 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
             f"The model was not saved, since it could not be opened again ({error}). "
             "Rescale any extreme weights or values, and fit it again."
         ) from None
-    index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays]}, allow_nan=False)
+    shapes = [(array.dtype.str, array.shape) for array in arrays]
+    index = json.dumps({"model": model, "arrays": shapes, "missing": missing}, allow_nan=False)
     content = b"".join([index.encode(), b"\n", *(array.tobytes() for array in arrays)])
     if len(content) > LARGEST_BYTES:
         raise InputError(
@@ -64,13 +73,19 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
 
 
 def read_model(path: str | PathLike[str]) -> Classifier:
+    """The classifier in a model file."""
+    return read_saved(path).classifier
+
+
+def read_saved(path: str | PathLike[str]) -> Saved:
     """Open a model file, or say what is wrong with it."""
     try:
         packed, size = _verified(Path(path))
     except OSError as error:
         raise FileError(f"Cannot open the model file {path}: {error.strerror}.") from None
     try:
-        return _classifier(*_unpacked(packed, size))
+        index, arrays = _unpacked(packed, size)
+        return Saved(_classifier(index["model"], arrays), _words(index.get("missing", [])))
     except MemoryError:
         raise InputError(
             f"The model file {path} unpacks to {size:,} bytes, more than the free memory."
@@ -114,7 +129,14 @@ def _unpacked(packed: bytes, size: int) -> tuple[Any, list[Array]]:
             raise ValueError(f"an array of {dtype}")
         arrays.append(np.frombuffer(content, dtype, prod(shape), offset).reshape(shape).copy())
         offset += arrays[-1].nbytes
-    return index["model"], arrays
+    return index, arrays
+
+
+def _words(plain: Any) -> tuple[str, ...]:
+    if not isinstance(plain, list):
+        raise ValueError("no list of missing values")
+    "".join(plain).encode()  # refuses other types, and lone surrogates
+    return tuple(plain)
 
 
 def _classifier(model: Any, arrays: list[Array]) -> Classifier:

@@ -1,6 +1,6 @@
 """The settings that say how to read a file. Each is detected from the file unless it is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from minrisk.errors import InputError, require_one_of
@@ -49,6 +49,11 @@ class ReadOptions:
                 raise InputError(
                     f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, gbk or windows-1252."
                 ) from None
+
+    def also_missing(self, words: tuple[str, ...]) -> "ReadOptions":
+        """With a model's spellings of missing, except those that `not_missing` takes back."""
+        inherited = [word for word in words if word not in (*self.missing, *self.not_missing)]
+        return replace(self, missing=(*self.missing, *inherited))
 
 
 DETECT = ReadOptions()

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.source import BLOCK_CELLS, Block, numbered, reading
 
 _FEWEST_ROWS = 256
+_TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 
 
 class ParquetFile:
@@ -39,7 +42,21 @@ class ParquetFile:
             for start in range(0, total, step):
                 cells = self._scan.slice(start, step).collect()
                 cells.columns = list(self.schema)
-                yield Block(cells, numbered(start + 1, cells.height), f"{self.label}, row")
+                block = Block(cells, numbered(start + 1, cells.height), f"{self.label}, row")
+                _refuse_far_dates(block)
+                yield block
+
+
+def _refuse_far_dates(block: Block) -> None:
+    """Databases export 'infinity' as the largest integer, which Polars cannot print."""
+    for cells in block.cells:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            days = cells.to_physical() // _TICKS_A_DAY[getattr(cells.dtype, "time_unit", "day")]
+            if (far := ~days.is_between(_FIRST_DAY, _LAST_DAY)).any():
+                raise InputError(
+                    f"{block.where(far.arg_true()[0], cells.name)}: the date is outside the years 1 to 9999. "
+                    "Correct it, or leave it empty."
+                )
 
 
 class JsonLinesFile:

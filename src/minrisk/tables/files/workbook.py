@@ -1,8 +1,13 @@
 """One sheet of a spreadsheet."""
 
+import io
 import logging
+import re
+import zipfile
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -13,6 +18,10 @@ from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import BLOCK_CELLS, Block, numbered, reading
 from minrisk.tables.values import matcher
+
+MAX_SHEET_CELLS = 100_000_000
+_FILLED_CELL = re.compile(rb'c r="([A-Za-z]{1,20})([0-9]{1,20})"[^/>]*><[^/]')
+_PIECE_BYTES, _LONGEST_TAG = 1 << 22, 200
 
 # It warns of every empty column, which Python would print for want of a handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -26,7 +35,7 @@ class Sheet:
     def __init__(self, path: Path, label: str, options: ReadOptions) -> None:
         self.label, self._options = label, options
         with reading(label, fastexcel.FastExcelError):
-            self._book = fastexcel.read_excel(path.read_bytes())
+            self._book = fastexcel.read_excel(_checked(path.read_bytes(), label))
             self._name = self._choose()
             origin = f"{label}, sheet {self._name!r}, row"
             texts = self._load(0, "string")
@@ -91,6 +100,36 @@ class Sheet:
                 rounded = (text.cast(pl.Float64, strict=False) - number).abs().is_between(0, 1e-8, "right")
                 columns.append(number.cast(pl.String).zip_with(rounded.fill_null(False), text))
         return pl.DataFrame(columns)
+
+
+def _checked(contents: bytes, label: str) -> bytes:
+    """The parser allocates a sheet's whole rectangle, and ends the process if it cannot."""
+    if not contents.startswith(b"PK"):  # the older .xls is small by design
+        return contents
+    with (
+        reading(label, zipfile.BadZipFile, RuntimeError, ValueError),
+        zipfile.ZipFile(io.BytesIO(contents)) as book,
+    ):
+        for name in (name for name in book.namelist() if "worksheets/" in name):
+            with book.open(name) as sheet:
+                column, row = _corner(sheet)
+            if reduce(lambda n, letter: 26 * n + ord(letter) - 64, column, 0) * row > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{label} has a sheet that reaches column {column} and row {row:,}, past the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells there, or save the table as CSV."
+                )
+    return contents
+
+
+def _corner(sheet: IO[bytes]) -> tuple[str, int]:
+    """The last column and row that hold a value. A sheet's stated size also counts empty cells."""
+    columns, row, piece = {b"A"}, 1, b""
+    while more := sheet.read(_PIECE_BYTES):
+        piece = piece[-_LONGEST_TAG:] + more
+        cells = _FILLED_CELL.findall(piece)
+        columns.update(letters for letters, _ in cells)
+        row = max([row, *map(int, {digits for _, digits in cells})])
+    return max(columns, key=lambda letters: (len(letters), letters)).decode().upper(), row
 
 
 def _whole_if_possible(column: pl.Series) -> pl.Series:
