@@ -38,12 +38,15 @@ def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None
 ) -> Iterator[Result]:
     """`map(work, items)` on threads, in order, with few results waiting. Nested calls run serially."""
-    threads = 1 if len(items) < 2 or hasattr(_this_thread, "is_worker") else thread_count(n_jobs)
-    if threads == 1:
+    if hasattr(_this_thread, "is_worker"):
         yield from map(work, items)
         return
+    threads = thread_count(n_jobs)
     waiting: deque[Future[Result]] = deque()
     with serial_blas():
+        if threads == 1 or len(items) == 1:
+            yield from map(work, items)
+            return
         for item in items:
             waiting.append(_pool(threads).submit(work, item))
             if len(waiting) > 2 * threads:

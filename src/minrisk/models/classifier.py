@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.compute.threads import in_threads
+from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.loss import Loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError
@@ -78,8 +78,9 @@ class Classifier:
         if table.n_rows < _ROWS_WORTH_THREADS and len(table.names) < _ROWS_WORTH_THREADS:
             self._fill(table, scores, as_logs)
         else:
-            work = in_threads(lambda b: self._fill(table.rows(b), scores[b], as_logs), table.blocks(), n_jobs)
-            deque(work, maxlen=0)
+            quarters = blocks(table.n_rows, max(_ROWS_WORTH_THREADS, table.n_rows // 4 + 1))
+            parts = max(table.blocks(), quarters, key=len)
+            deque(in_threads(lambda b: self._fill(table.rows(b), scores[b], as_logs), parts, n_jobs), 0)
         return scores
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.statistics.labels import Labels
+from minrisk.statistics.labels import Labels, totals_by_code
 from minrisk.tables.inputs import as_column, as_table
 from minrisk.tables.table import Table
 from minrisk.tables.values import in_order
@@ -38,17 +38,16 @@ class Examples:
             raise InputError(
                 f"X has {table.n_rows:,} rows but y has {column.n_rows:,}. Give one label for each row."
             )
-        (codes,), (levels,) = column.categories(column.names)
+        (codes,), (levels,) = categories = column.categories(column.names)
         weights = None if sample_weight is None else _checked_weights(sample_weight, table.n_rows)
-        totals = np.bincount(codes, weights, len(levels))
-        found = {value: code for code, value in enumerate(levels) if totals[code] > 0 and value is not None}
+        totals = totals_by_code(codes, weights, len(levels))
+        found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
         classes = checked_classes(found, table.n_rows)
-        translation = np.full(len(levels), -1, np.int32)
-        translation[[found[value] for value in classes]] = np.arange(len(classes))
+        position = {value: k for k, value in enumerate(classes)}
         n_unlabelled = int(np.count_nonzero(codes == 0)) if totals[0] else 0
-        codes = translation[codes]
+        (codes,) = categories.recoded([lambda value: position.get(value, -1)])
         if weights is not None:
-            codes[weights == 0] = -1
+            codes = np.where(weights == 0, np.int32(-1), codes)
         if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():
             classes = tuple(map(float, classes))
         return cls(table, classes, codes, weights, n_unlabelled)

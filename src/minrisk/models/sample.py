@@ -8,7 +8,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.models.examples import Examples, united_classes
-from minrisk.statistics.labels import Labels, among_classes
+from minrisk.statistics.labels import Labels, among_classes, totals_by_code
 from minrisk.tables.frames import stacked
 from minrisk.tables.table import Table
 
@@ -38,18 +38,21 @@ class Sample:
         table = examples.table
         width = table.data.nnz / max(1, table.n_rows) if table.is_sparse else len(table.names)
         size = min(size, max(200, int(_MOST_CELLS / max(1, width))))
-        population = np.bincount(examples.codes + 1, minlength=len(examples.classes) + 1)[1:]
-        tickets = np.random.default_rng([seed, number]).random(table.n_rows, np.float32)
-        rates = np.append(_rates(population, size), 0)
+        population = totals_by_code(examples.codes, None, len(examples.classes))
+        rates, random = np.append(_rates(population, size), 0), np.random.default_rng([seed, number])
         chosen: Any = slice(0, table.n_rows)
         if (rates[:-1] < 1).any():
-            chosen = np.flatnonzero(tickets < rates.max())
-            chosen = chosen[tickets[chosen] < rates[examples.codes[chosen]]]
-            if len(witnesses := _witnesses(examples, chosen)):
-                tickets[witnesses] = 0
-                chosen = np.union1d(chosen, witnesses)
+            # Only the tickets under the highest rate are drawn.
+            n_drawn = random.binomial(table.n_rows, rates.max())
+            chosen = np.sort(random.choice(table.n_rows, n_drawn, replace=False, shuffle=False))
+            tickets = random.uniform(0, rates.max(), n_drawn)
+            is_kept = tickets < rates[examples.codes[chosen]]
+            witnesses = _witnesses(examples, chosen[is_kept])
+            chosen, first = np.unique(np.append(witnesses, chosen[is_kept]), return_index=True)
+            tickets = np.append(0.0 * witnesses, tickets[is_kept])[first]
+        else:
+            tickets = random.random(table.n_rows)[examples.codes >= 0]
         rows, labels = examples.rows(chosen)
-        tickets = tickets[chosen][examples.codes[chosen] >= 0]
         return cls(rows, examples.classes, labels, tickets, population, size, table.n_rows)
 
     def merged(self, other: "Sample") -> "Sample":

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minrisk.compute.instructions import add_four, prefetch
 from minrisk.compute.jit import Array, kernel
-from minrisk.compute.prefetch import prefetch
 from minrisk.statistics.labels import Labels, among_classes
 
 _AHEAD = np.uint64(12)
@@ -35,12 +35,12 @@ class Bags(NamedTuple):
         """Classes x items: the sum over rows of weight * amount."""
         totals = np.zeros((labels.n_classes, n_items))
         # One class at a time, so that the totals being written stay in the processor's cache.
-        order = np.argsort(labels.codes, kind="stable")
+        order = labels.order
         _add_totals(*self, order, labels.codes, labels.weights, totals)
         return totals
 
     def add_products(self, by_item: Array, weight: float, scores: Array) -> None:
-        """Add weight * bags @ by_item (items x classes) to `scores`, taking 0 * infinity as 0."""
+        """Add weight * bags @ by_item (items x classes, `padded`) to `scores`, taking 0 * infinity as 0."""
         _add_products(*self, by_item, float(weight), scores)
 
 
@@ -72,7 +72,10 @@ class BagCounts:
 def _add_totals(
     bounds: Array, items: Array, amounts: Array, order: Array, codes: Array, weights: Array, totals: Array
 ) -> None:
-    for row in order:
+    for place, row in enumerate(order):
+        coming = order[min(place + 2, len(order) - 1)]
+        prefetch(items, bounds[coming], min(bounds[coming + 1] - bounds[coming], 256))
+        prefetch(amounts, bounds[coming], min(bounds[coming + 1] - bounds[coming], 256))
         of_class, weight = totals[codes[row]], weights[row]
         for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             of_class[np.uint64(items[i])] += weight * amounts[i]
@@ -90,15 +93,14 @@ def _add_dense_totals(counts: Array, codes: Array, weights: Array, totals: Array
 def _add_products(
     bounds: Array, items: Array, amounts: Array, by_item: Array, weight: float, scores: Array
 ) -> None:
-    start, size, last = (
-        np.uint64(by_item.ctypes.data),
-        np.uint64(by_item.strides[0]),
-        np.uint64(len(items) - 1),
-    )
+    width, last = by_item.shape[1], np.uint64(len(items) - 1)
+    sums = np.empty(width)
     for row in range(len(scores)):
+        sums[:] = 0
         for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            prefetch(start + size * np.uint64(items[min(i + _AHEAD, last)]), size)
-            amount, item = weight * amounts[i], np.uint64(items[i])
-            if amount > 0:
-                for k in range(scores.shape[1]):
-                    scores[row, k] += amount * by_item[item, k]
+            prefetch(by_item, items[min(i + _AHEAD, last)] * width, width - 1)
+            amount = weight * amounts[i]
+            for k in range(0, width if amount > 0 else 0, 4):
+                add_four(sums, k, by_item, items[i] * width + k, amount)
+        for k in range(scores.shape[1]):
+            scores[row, k] += sums[k]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.compute.jit import Array
+from minrisk.compute.jit import Array, kernel
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,32 @@ class Labels:
     @cached_property
     def totals(self) -> Array:
         """The weight of each class."""
-        return np.bincount(self.codes, self.weights, self.n_classes)
+        return totals_by_code(self.codes, self.weights, self.n_classes)
+
+    @property
+    def order(self) -> Array:
+        """The rows class by class, otherwise as they stand. Narrow codes get NumPy's radix sort."""
+        return np.argsort(self.codes.astype(np.min_scalar_type(self.n_classes)), kind="stable")
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: slice | Array) -> "Labels":
         return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes)
+
+
+def totals_by_code(codes: Array, weights: Array | None, n_codes: int) -> Array:
+    """The weight or number of the rows that have each int32 code. Code -1 counts for none."""
+    totals = np.zeros((4, n_codes + 1))
+    _add_by_code(codes, np.zeros(0) if weights is None else weights, totals)
+    return totals.sum(axis=0)[1:]
+
+
+@kernel
+def _add_by_code(codes: Array, weights: Array, totals: Array) -> None:
+    """Neighbouring rows add to different totals, so that none waits for the last."""
+    for i in range(len(codes)):
+        totals[i & 3, np.uint32(codes[i] + 1)] += weights[i] if len(weights) else 1.0
 
 
 def among_classes(by_class: Array, positions: Array, n_classes: int, axis: int = 0) -> Array:

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.instructions import prefetch
+from minrisk.compute.jit import Array, inline, kernel
 from minrisk.statistics.labels import Labels, among_classes
+
+_Sums = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -90,12 +93,30 @@ def _first_values(values: Array, codes: Array, occurs: Array, origin: Array) -> 
 def _sum_deviations(
     values: Array, codes: Array, weights: Array, origin: Array, count: Array, total: Array, squares: Array
 ) -> None:
-    for i in range(len(codes)):
-        k = codes[i]
+    """Rows wait until their class has four, so that the sums are read and written a quarter as often."""
+    waiting, sizes = np.zeros((len(count), 4), np.uint64), np.zeros(len(count), np.uint8)
+    shares = np.zeros((len(count), 4))
+    for i in range(len(codes) + len(count)):
+        k = np.uint32(codes[i] if i < len(codes) else i - len(codes))
+        if i < len(codes):
+            prefetch(values, (i + 16) * values.shape[1], min(values.shape[1], 64))
+            waiting[k, sizes[k]], shares[k, sizes[k]] = i, weights[i]
+            sizes[k] += 1
+        if sizes[k] < (4 if i < len(codes) else 1):
+            continue
+        for place in range(sizes[k], 4):  # after the last row, weightless repeats fill the places
+            waiting[k, place], shares[k, place] = waiting[k, 0], 0.0
+        a, b, c, d = waiting[k, 0], waiting[k, 1], waiting[k, 2], waiting[k, 3]
+        of_a, of_b, of_c, of_d, sizes[k] = shares[k, 0], shares[k, 1], shares[k, 2], shares[k, 3], 0
         for j in range(values.shape[1]):
-            present = not np.isnan(values[i, j])
-            weight = weights[i] if present else 0.0
-            deviation = values[i, j] - origin[k, j] if present else 0.0
-            count[k, j] += weight
-            total[k, j] += weight * deviation
-            squares[k, j] += weight * deviation * deviation
+            sums = _with(values[a, j], origin[k, j], of_a, (count[k, j], total[k, j], squares[k, j]))
+            sums = _with(values[b, j], origin[k, j], of_b, sums)
+            sums = _with(values[c, j], origin[k, j], of_c, sums)
+            count[k, j], total[k, j], squares[k, j] = _with(values[d, j], origin[k, j], of_d, sums)
+
+
+@inline
+def _with(value: float, origin: float, weight: float, sums: _Sums) -> _Sums:
+    deviation = 0.0 if np.isnan(value) else value - origin
+    weight = 0.0 if np.isnan(value) else weight
+    return sums[0] + weight, sums[1] + weight * deviation, sums[2] + weight * deviation * deviation

@@ -1,12 +1,17 @@
 """Means and co-moments of several columns in each class."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from minrisk.compute.jit import Array
-from minrisk.statistics.labels import Labels, among_classes
+from minrisk.compute.instructions import prefetch
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.counts import starts_of
+from minrisk.statistics.labels import Labels, among_classes, totals_by_code
 from minrisk.statistics.moments import Moments
+
+_ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -25,11 +30,25 @@ class Scatter:
     @classmethod
     def of(cls, values: Array, labels: Labels) -> "Scatter":
         """Summarise rows x columns of floats. NaN is missing."""
-        members = (np.flatnonzero(labels.codes == k) for k in range(labels.n_classes))
-        parts = [
-            _of_one_class(values[rows].astype(float, copy=False), labels.weights[rows]) for rows in members
-        ]
-        return cls(*(np.stack(np.broadcast_arrays(*arrays)) for arrays in zip(*parts, strict=True)))
+        order, (n_rows, n_columns) = labels.order, values.shape
+        bounds = starts_of(totals_by_code(labels.codes, None, labels.n_classes)).tolist()
+        origin, total = np.zeros((2, labels.n_classes, n_columns))
+        products = np.zeros((labels.n_classes, n_columns, n_columns))
+        centred = np.empty((min(n_rows, _ROWS_AT_ONCE), n_columns))
+        for k, (start, stop) in enumerate(pairwise(bounds)):
+            for first in range(start, stop, _ROWS_AT_ONCE):
+                rows = order[first : min(first + _ROWS_AT_ONCE, stop)]
+                if not _centre(values, rows, labels.weights, first == start, origin[k], total[k], centred):
+                    return cls._of_incomplete(values, labels, np.split(order, bounds[1:-1]))
+                products[k] += centred[: len(rows)].T @ centred[: len(rows)]
+        count, total = labels.totals[:, None, None], total[..., None]
+        shift = total / np.where(count > 0, count, 1)
+        return cls(count, origin[..., None] + shift, products - total * shift.swapaxes(1, 2))
+
+    @classmethod
+    def _of_incomplete(cls, values: Array, labels: Labels, members: list[Array]) -> "Scatter":
+        parts = [_of_one_class(values[rows].astype(float), labels.weights[rows]) for rows in members]
+        return cls(*map(np.stack, zip(*parts, strict=True)))
 
     def merged(self, other: "Scatter") -> "Scatter":
         """The scatter of both sets of rows."""
@@ -61,21 +80,34 @@ class Scatter:
 
 
 def _of_one_class(values: Array, weights: Array) -> tuple[Array, Array, Array]:
-    """Count, mean and products of one class. `values` is scratch space."""
-    n_rows, n_columns = values.shape
-    if n_rows == 0:
-        return np.zeros((1, 1)), np.zeros((n_columns, 1)), np.zeros((n_columns, n_columns))
-    if np.isnan(weights @ values).any():
-        present = ~np.isnan(values)
-        origin = np.nan_to_num(values[present.argmax(axis=0), np.arange(n_columns)])
-        values = np.where(present, values - origin, 0.0)
-        weighted = present * weights[:, None]
-        count, total = weighted.T @ present, values.T @ weighted
-    else:
-        origin = values[0].copy()
-        values -= origin
-        count, total = np.full((1, 1), weights.sum()), (weights @ values)[:, None]
-    if (weights != 1).any():
-        values *= np.sqrt(weights)[:, None]
+    """Count, mean and products, each columns x columns, of rows that may have gaps."""
+    present, columns = ~np.isnan(values), np.arange(values.shape[1])
+    origin = np.nan_to_num(values[present.argmax(axis=0), columns]) if len(values) else 0.0 * columns
+    roots = np.sqrt(weights)[:, None]
+    values, weighted = np.where(present, values - origin, 0.0) * roots, present * roots
+    count, total = present.T @ (present * weights[:, None]), values.T @ weighted
     shift = total / np.where(count > 0, count, 1)
     return count, np.where(count > 0, origin[:, None] + shift, 0), values.T @ values - total * shift.T
+
+
+@kernel
+def _centre(
+    values: Array, rows: Array, weights: Array, are_first: bool, origin: Array, total: Array, centred: Array
+) -> bool:
+    """Fill `centred` with sqrt(w) (x - origin), and add w (x - origin) to `total`. False if a value is NaN.
+
+    The origin is the class's first row: deviations from it keep their digits far from zero.
+    """
+    for j in range(len(origin) if are_first else 0):
+        origin[j] = values[rows[0], j]
+    for i in range(len(rows)):
+        prefetch(values, rows[min(i + 8, len(rows) - 1)] * len(origin), min(len(origin), 64))
+        row, root = np.uint64(rows[i]), np.sqrt(weights[rows[i]])
+        for j in range(len(origin)):
+            deviation = root * (values[row, j] - origin[j])
+            centred[i, j] = deviation
+            total[j] += root * deviation
+    has_gaps = False
+    for j in range(len(total)):
+        has_gaps |= np.isnan(total[j])
+    return not has_gaps

@@ -10,7 +10,7 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
 from minrisk.errors import InputError
 from minrisk.tables.categories import Categories, categories_of_numbers
-from minrisk.tables.table import NOT_A_COUNT, Names, Table, has_value_below
+from minrisk.tables.table import NOT_A_COUNT, Names, Table, has_misfit
 
 
 @lru_cache(maxsize=8)
@@ -70,7 +70,7 @@ class SparseTable(ArrayTable):
     def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         matrix = self._selected(names)
         values = floats(matrix.data)
-        if has_value_below(values, 0.0) or np.isnan(values.sum()):
+        if has_misfit(values, 0.0, may_be_missing=False):
             entry = np.flatnonzero(~np.isfinite(values) | (values < 0))[0]
             row = int(np.searchsorted(matrix.indptr, entry, side="right")) - 1
             column = names[matrix.indices[entry]]

@@ -1,11 +1,12 @@
 """Reading stored columns as categories: a small code for each row, and the value of each code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from minrisk.compute.instructions import prefetch
 from minrisk.compute.jit import Array, kernel
 
 _SMALL = 255
@@ -19,6 +20,20 @@ class Categories(NamedTuple):
 
     codes: Array
     levels: list[list[Any]]
+
+    def recoded(self, matchers: Sequence[Callable[[Any], int]]) -> Array:
+        """Columns x rows of int32, not to be changed: what each column's matcher makes of each value."""
+        translation: list[int] = []
+        starts, is_same = [], True
+        for levels, cell_of in zip(self.levels, matchers, strict=True):
+            starts.append(len(translation))
+            translation += map(cell_of, levels)
+            is_same = is_same and translation[starts[-1] :] == list(range(len(levels)))
+        if is_same:
+            return self.codes
+        cells = np.empty_like(self.codes)
+        _translate(self.codes, np.array(starts, np.int64), np.array(translation, np.int32), cells)
+        return cells
 
 
 def categories_of_columns(columns: Sequence[pl.Series], n_rows: int) -> Categories:
@@ -61,18 +76,30 @@ def code_column(column: pl.Series, codes: Array) -> list[Any]:
 
 
 @kernel
+def _translate(codes: Array, starts: Array, translation: Array, cells: Array) -> None:
+    for j in range(len(codes)):
+        own = translation[starts[j] :]
+        for i in range(codes.shape[1]):
+            cells[j, i] = own[np.uint32(codes[j, i])]
+
+
+@kernel
 def _code_small_numbers(values: Array, codes: Array, highest: Array) -> None:
     """Code v as v + 1. A column with any other value gets a `highest` code above the small ones."""
-    for start in range(0, values.shape[0], 128):
-        tile = values[start : start + 128]
+    column = np.empty(256)
+    for start in range(0, values.shape[0], 256):
+        tile = values[start : start + 256]
         for j in range(values.shape[1]):
-            top, row = highest[j], codes[j, start : start + 128]
+            top, row = highest[j], codes[j, start:]
+            prefetch(values, (start + 256) * values.shape[1] + 256 * j, 255)
             for i in range(len(tile)):
-                value = tile[i, j]
-                whole = np.int32(value if (value >= 0) & (value <= _SMALL) else -1)
-                code = whole + 1 if (whole == value) & (whole >= 0) else 0 if value != value else _SMALL + 2
+                column[i] = tile[i, j]
+            for i in range(len(tile)):
+                bounded = column[i] if column[i] > 0 else 0.0
+                whole = np.int32(bounded if bounded < _SMALL else _SMALL)
+                code = np.int32(whole + 1 if whole == column[i] else 0 if np.isnan(column[i]) else _SMALL + 2)
                 row[i] = code
-                top = max(top, code)
+                top = code if code > top else top
             highest[j] = top
 
 

@@ -80,17 +80,20 @@ class Table(ABC):
         """One column as it is stored, with null for missing."""
         return self._column(self.indices([name])[0]).alias(name)
 
-    def numbers(self, names: Names) -> Array:
-        """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing."""
+    def numbers(self, names: Names, is_checked: bool = True) -> Array:
+        """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing.
+
+        A caller whose result shows any infinity can skip the check for one, and ask again if it does.
+        """
         values = self._numbers(names)
-        if has_value_below(values, -LARGEST_FLOAT):
+        if is_checked and has_misfit(values, -LARGEST_FLOAT, may_be_missing=True):
             self.refuse(names, np.isinf(values), "is infinite. Give a number, or leave the cell empty.")
         return values
 
     def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         """Rows x columns of checked counts: a SciPy CSR array if the table is sparse, else as `numbers`."""
         values = self._numbers(names)
-        if has_value_below(values, 0.0) or (not may_be_missing and np.isnan(values.sum())):
+        if has_misfit(values, 0.0, may_be_missing):
             is_bad = np.isinf(values) | (values < 0 if may_be_missing else ~(values >= 0))
             self.refuse(names, is_bad, NOT_A_COUNT)
         return values
@@ -144,14 +147,17 @@ NOT_A_COUNT = (
 )
 
 
-def has_value_below(values: Array, lowest: float) -> bool:
-    """Whether a value is below `lowest` or infinite."""
-    return _count_outside(values.ravel("K"), lowest, LARGEST_FLOAT) > 0
+def has_misfit(values: Array, lowest: float, may_be_missing: bool) -> bool:
+    """Whether a value is below `lowest` or infinite, or is NaN where none may be."""
+    if not values.flags.forc and values.strides[0] == values.itemsize:  # some rows of a column-major array
+        return any(has_misfit(column, lowest, may_be_missing) for column in values.T)
+    return _has_misfit(values.ravel("K"), lowest, may_be_missing)
 
 
 @kernel
-def _count_outside(values: Array, lowest: float, highest: float) -> int:
+def _has_misfit(values: Array, lowest: float, may_be_missing: bool) -> bool:
     count = 0
     for i in range(len(values)):
-        count += (values[i] < lowest) | (values[i] > highest)
-    return count
+        value = values[i]
+        count += (value < lowest) | (value > LARGEST_FLOAT) | ((value != value) & (not may_be_missing))
+    return count > 0

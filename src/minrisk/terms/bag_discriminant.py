@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.bags import Bags
 from minrisk.statistics.cooccurrence import Cooccurrence
@@ -34,7 +35,7 @@ class BagDiscriminant:
         """Rows x classes, each row left out: its error grows by 1 / (1 - w (1 / n + (x - m)' A (x - m)))."""
         mean, count = self.statistic.mean, self.statistic.count
         scores = np.tile(-mean @ self._slopes, (len(labels), 1))
-        bags.add_products(self._slopes, 1.0, scores)
+        bags.add_products(padded(self._slopes), 1.0, scores)
         toward_mean = self._inverse @ mean
         distances = np.full(len(labels), mean @ toward_mean)
         _add_distances(*bags, self._inverse, toward_mean, distances)

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
-from minrisk.tables.categories import Categories
 from minrisk.tables.table import Table
 from minrisk.tables.values import in_order, matcher
 from minrisk.terms.cells import CellTerm
@@ -34,7 +33,7 @@ class CategoricalTerm(CellTerm):
         return [Part("categories", (column,)) for column in self.columns]
 
     def cells(self, table: Table) -> Array:
-        return recoded(table.categories(self.columns), self._matchers)
+        return table.categories(self.columns).recoded(self._matchers)
 
     @property
     def starts(self) -> Array:
@@ -70,23 +69,3 @@ class CategoricalTerm(CellTerm):
     @cached_property
     def _matchers(self) -> list[Callable[[Any], int]]:
         return [matcher(levels) for levels in self.statistic.levels]
-
-
-def recoded(categories: Categories, matchers: list[Callable[[Any], int]]) -> Array:
-    """Columns x rows of int32: what each column's matcher makes of each row's value."""
-    translation: list[int] = []
-    starts = []
-    for levels, cell_of in zip(categories.levels, matchers, strict=True):
-        starts.append(len(translation))
-        translation += map(cell_of, levels)
-    cells = np.empty_like(categories.codes)
-    _translate(categories.codes, np.array(starts, np.int64), np.array(translation, np.int32), cells)
-    return cells
-
-
-@kernel
-def _translate(codes: Array, starts: Array, translation: Array, cells: Array) -> None:
-    for j in range(len(codes)):
-        own = translation[starts[j] :]
-        for i in range(codes.shape[1]):
-            cells[j, i] = own[np.uint32(codes[j, i])]

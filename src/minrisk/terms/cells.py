@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.compute.instructions import add_four, padded
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.counts import Counts, mutual_information
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.terms.term import Part, Term
+
+_TILE = 128
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,31 +63,20 @@ class CellTerm(Term):
         )
 
 
-def padded(by_class: Array) -> Array:
-    """Cells x classes, with columns of zeros up to the multiple of four that `add_looked_up` takes."""
-    wide = np.zeros((len(by_class), -(-by_class.shape[1] // 4) * 4))
-    wide[:, : by_class.shape[1]] = by_class
-    return wide
-
-
 @kernel
 def add_looked_up(cells: Array, starts: Array, lookup: Array, weights: Array, scores: Array) -> None:
-    """scores[i] += sum over j of weights[j] * lookup[starts[j] + cells[j, i]], four classes at a time."""
-    n_classes, width, flat = scores.shape[1], lookup.shape[1], lookup.reshape(-1)
-    sums = np.empty((256, width))
-    for start in range(0, len(scores), 256):
-        size = min(256, len(scores) - start)
-        for i in range(size):
-            for k in range(width):
-                sums[i, k] = 0
+    """scores[i] += sum over j of weights[j] * lookup[starts[j] + cells[j, i]], for a `padded` lookup."""
+    width = lookup.shape[1]
+    sums = np.empty((min(len(scores), _TILE), width))
+    for start in range(0, len(scores), _TILE):
+        size = min(_TILE, len(scores) - start)
+        sums[:] = 0
         for j in range(len(cells)):
-            weight, own = weights[j], cells[j, start : start + size]
+            weight, own = weights[j], cells[j, start:]
             for k in range(0, width, 4):
-                first, total = starts[j] * width + k, sums.reshape(-1)[k:]
+                first = starts[j] * width + k
                 for i in range(size):
-                    source, target = np.uint64(first + own[i] * width), np.uint64(i * width)
-                    for step in range(np.uint64(4)):
-                        total[target + step] += weight * flat[source + step]
+                    add_four(sums, i * width + k, lookup, first + own[i] * width, weight)
         for i in range(size):
-            for k in range(n_classes):
+            for k in range(scores.shape[1]):
                 scores[start + i, k] += sums[i, k]

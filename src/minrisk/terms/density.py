@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +49,11 @@ class DensityTerm(Term):
     centres: dict[Any, Array]
 
     def summarise(self, table: Table, labels: Labels) -> ComponentScatter:
-        return self._scatter(self.embedding.coordinates(table), labels)
+        # Few enough rows to stay in the processor's cache, but enough to be worth a merge of all components.
+        n_components = labels.n_classes * max(map(len, self.centres.values()), default=1)
+        tiles = blocks(len(labels), max(4096, 200 * n_components))
+        scatters = (self._scatter(self.embedding.coordinates(table, rows), labels[rows]) for rows in tiles)
+        return reduce(ComponentScatter.merged, scatters)
 
     @property
     def parts(self) -> list[Part]:

@@ -31,27 +31,37 @@ class Embedding:
         """The column of each coordinate."""
         return tuple(self.grid.columns[j] for j in self.sources)
 
-    def coordinates(self, table: Table) -> Array:
+    def coordinates(self, table: Table, rows: slice = slice(0, None)) -> Array:
         """Rows x coordinates."""
+        codes = self.grid.codes(table)
         numbers = self.grid.numbers(table) if self.scales.any() else np.empty((0, 0))
-        points = np.empty((table.n_rows, len(self.sources)))
-        _place(self.grid.codes(table), numbers, self.sources, self.lookup, self.centres, self.scales, points)
+        points = np.empty((codes[:, rows].shape[1], len(self.sources)))
+        _place(codes, numbers, rows.start, self.sources, self.lookup, self.centres, self.scales, points)
         return points
 
 
 @kernel
 def _place(
-    codes: Array, numbers: Array, sources: Array, lookup: Array, centres: Array, scales: Array, points: Array
+    codes: Array,
+    numbers: Array,
+    first: int,
+    sources: Array,
+    lookup: Array,
+    centres: Array,
+    scales: Array,
+    points: Array,
 ) -> None:
     for start in range(0, len(points), 64):
         tile = points[start : start + 64]
         for d in range(len(sources)):
             if scales[d]:
-                values = numbers[sources[d], start:]
+                values = numbers[sources[d], first + start :]
                 for i in range(len(tile)):
                     scaled = (values[i] - centres[d]) * scales[d]
-                    tile[i, d] = min(max(scaled, -FARTHEST), FARTHEST) if scaled == scaled else 0.0
+                    scaled = scaled if scaled == scaled else 0.0
+                    scaled = scaled if scaled > -FARTHEST else -FARTHEST
+                    tile[i, d] = scaled if scaled < FARTHEST else FARTHEST
             else:
-                own = codes[sources[d], start:]
+                own = codes[sources[d], first + start :]
                 for i in range(len(tile)):
                     tile[i, d] = lookup[d, own[i]]

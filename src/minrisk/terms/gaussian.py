@@ -8,7 +8,7 @@ from math import lgamma
 import numpy as np
 
 from minrisk.compute.elementary import log
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.jit import Array, inline, kernel
 from minrisk.errors import InputError
 from minrisk.probability.conjugate import NormalInverseGamma
 from minrisk.statistics.labels import Labels
@@ -20,7 +20,7 @@ from minrisk.terms.term import Beliefs, Parameter, Part, Term
 LEAST_VARIANCE = 1e-12
 # Caps on a squared distance, so that a sum of any number, or a product of eight, stays finite.
 FARTHEST_GAUSSIAN, FARTHEST_STUDENT = 1e290, 1e36
-_TILE = 128
+_TILE = 256
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +34,7 @@ class GaussianTerm(Term):
     beliefs: Beliefs = field(default_factory=dict)
 
     def summarise(self, table: Table, labels: Labels) -> Moments:
-        return checked(Moments.of(table.numbers(self.columns), labels), self.columns)
+        return checked(Moments.of(table.numbers(self.columns, is_checked=False), labels), table, self.columns)
 
     @property
     def parts(self) -> list[Part]:
@@ -115,9 +115,10 @@ def within_class_variance(moments: Moments) -> Array:
     return (moments.squares.sum(axis=0) + 0.01 * moments.pooled().variance()[0]) / (dof + 0.01)
 
 
-def checked(moments: Moments, columns: tuple[str, ...]) -> Moments:
-    """Refuse numbers whose squares overflow."""
+def checked(moments: Moments, table: Table, columns: tuple[str, ...]) -> Moments:
+    """Refuse numbers that are infinite, or whose squares overflow."""
     if not (is_finite := np.isfinite(moments.squares + moments.mean).all(axis=0)).all():
+        table.numbers(columns)
         raise InputError(
             f"Column '{columns[is_finite.argmin()]}' has values too large to square. Rescale it."
         )
@@ -128,35 +129,44 @@ def checked(moments: Moments, columns: tuple[str, ...]) -> Moments:
 def _add_log_densities(
     values: Array, coefficients: Array, is_student: bool, weight: float, scores: Array
 ) -> None:
-    """Works on tiles of rows, copied column by column so that any layout vectorises."""
-    n_rows, n_columns = values.shape
-    width = min(n_rows, _TILE)
-    tile = np.empty((n_columns + 2, width))
-    total, product = tile[n_columns], tile[n_columns + 1]
-    for start in range(0, n_rows, _TILE):
+    """Works on a tile of rows and one column at a time, copied so that any layout vectorises."""
+    n_classes, n_columns = coefficients.shape[:2]
+    scratch = np.empty((2 * n_classes + 1, min(len(values), _TILE) + 8))
+    totals, products, column = scratch[:n_classes], scratch[n_classes:-1], scratch[-1]
+    for start in range(0, len(values), _TILE):
         rows = values[start : start + _TILE]
+        for k in range(n_classes):
+            for i in range(len(rows) + 1):  # the last total is added to every row's
+                totals[k, i], products[k, i] = 0.0, 1.0
         for j in range(n_columns):
+            has_gaps = False
             for i in range(len(rows)):
-                tile[j, i] = rows[i, j]
-        for k in range(len(coefficients)):
-            for i in range(width):
-                total[i], product[i] = 0.0, 1.0
-            for j in range(n_columns):
+                column[i] = rows[i, j]
+                has_gaps |= np.isnan(column[i])
+            for k in range(n_classes):
                 centre, scale = coefficients[k, j, 0], coefficients[k, j, 1]
                 constant, power = coefficients[k, j, 2], coefficients[k, j, 3]
+                for i in range(len(rows) if has_gaps else 0):
+                    totals[k, i] += 0.0 if np.isnan(column[i]) else constant
+                totals[k, len(rows)] += 0.0 if has_gaps else constant
                 if not is_student:
                     for i in range(len(rows)):
-                        z = (tile[j, i] - centre) * scale
-                        total[i] += constant - power * min(z * z, FARTHEST_GAUSSIAN) if z == z else 0.0
+                        totals[k, i] -= power * _squared((column[i] - centre) * scale, FARTHEST_GAUSSIAN)
                     continue
                 for i in range(len(rows)):
-                    z = (tile[j, i] - centre) * scale
-                    total[i] += constant if z == z else 0.0
-                    product[i] *= 1 + min(z * z, FARTHEST_STUDENT) if z == z else 1.0
+                    products[k, i] *= 1 + _squared((column[i] - centre) * scale, FARTHEST_STUDENT)
                 # Neighbouring columns with the same power share one logarithm.
                 if j % 8 == 7 or j + 1 == n_columns or coefficients[k, j + 1, 3] != power:
                     for i in range(len(rows)):
-                        total[i] -= power * log(product[i])
-                        product[i] = 1.0
-            for i in range(len(rows)):
-                scores[start + i, k] += weight * total[i]
+                        totals[k, i] -= power * log(products[k, i])
+                        products[k, i] = 1.0
+        for i in range(len(rows)):
+            for k in range(n_classes):
+                scores[start + i, k] += weight * (totals[k, i] + totals[k, len(rows)])
+
+
+@inline
+def _squared(z: float, cap: float) -> float:
+    """0 for NaN. In this form, unlike with min and max, each bound is one vector instruction."""
+    square = z * z if z * z > 0 else 0.0
+    return square if square < cap else cap

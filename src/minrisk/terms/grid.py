@@ -13,7 +13,6 @@ from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values import in_order, matcher
-from minrisk.terms.categorical import recoded
 
 MOST_BINS = 255
 
@@ -80,7 +79,7 @@ class Grid:
         if self.numeric:
             _bin(self.numbers(table), self._padded_edges, codes)
         if self.categorical:
-            codes[len(self.numeric) :] = recoded(table.categories(self.categorical), self._matchers)
+            codes[len(self.numeric) :] = table.categories(self.categorical).recoded(self._matchers)
         return codes
 
     @cached_property

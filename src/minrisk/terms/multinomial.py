@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
 from minrisk.statistics.bags import BagCounts, Bags
@@ -27,13 +28,18 @@ class BagTerm(Term):
     alpha: float = 1.0
 
     @cached_property
+    def lookup(self) -> Array:
+        """`log_probabilities`, `padded`."""
+        logs = np.zeros((len(self.statistic.counts), self.statistic.counts.shape[1] + 1))
+        with np.errstate(divide="ignore"):
+            for own, counts in zip(logs, self.statistic.counts, strict=True):
+                own[:-1] = np.log(category_probabilities(counts, self.alpha, self.method))
+        return padded(logs.T)
+
+    @property
     def log_probabilities(self) -> Array:
         """Items x classes, and then a row of zeros for any item that the statistic does not know."""
-        logs = np.zeros((self.statistic.counts.shape[1] + 1, len(self.statistic.counts)))
-        with np.errstate(divide="ignore"):
-            for k, counts in enumerate(self.statistic.counts):
-                logs[:-1, k] = np.log(category_probabilities(counts, self.alpha, self.method))
-        return logs
+        return self.lookup[:, : len(self.statistic.counts)]
 
     def shares(self, items: Array, amounts: Array) -> Array:
         """Entries x classes: amount * log p(item | class)."""
@@ -60,7 +66,7 @@ class MultinomialTerm(BagTerm):
             if not np.isnan(products).any():  # else a count of 0 met log 0
                 scores += products
                 return
-        Bags.of(counts).add_products(self.log_probabilities, weights[0], scores)
+        Bags.of(counts).add_products(self.lookup, weights[0], scores)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         return by_column(self.columns, self.sparse_contributions(table, weights))

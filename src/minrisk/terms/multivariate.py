@@ -39,7 +39,7 @@ class MultivariateTerm(Term):
     def summarise(self, table: Table, labels: Labels) -> Scatter:
         with np.errstate(over="ignore", invalid="ignore"):
             scatter = Scatter.of(table.numbers(self.columns), labels)
-        checked(scatter.moments(), self.columns)
+        checked(scatter.moments(), table, self.columns)
         return scatter
 
     @property

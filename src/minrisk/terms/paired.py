@@ -15,7 +15,6 @@ from minrisk.statistics.pairs import PairCounts
 from minrisk.tables.categories import Categories
 from minrisk.tables.table import Table
 from minrisk.tables.values import in_order, matcher
-from minrisk.terms.categorical import recoded
 from minrisk.terms.grid import Grid
 from minrisk.terms.term import Parameter, Part, Term
 
@@ -52,7 +51,7 @@ class PairedTerm(Term):
 
     def cells(self, table: Table) -> Array:
         """Rows x columns of int32: where each value is among its column's `levels`, or 0 if it is not."""
-        return np.maximum(recoded(self._categories(table), self._matchers).T, 0, order="C")
+        return np.maximum(self._categories(table).recoded(self._matchers).T, 0, order="C")
 
     def probabilities(self, child: int, parent: int = -1) -> Array:
         """Parent's values x child's values x classes. Without a parent, the first axis has length 1."""
@@ -70,7 +69,7 @@ class PairedTerm(Term):
         return self.statistic.singles.counts[None, self.starts[child] + 1 : self.starts[child + 1]]
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
-        cells = recoded(self._categories(table), self._matchers)
+        cells = self._categories(table).recoded(self._matchers)
         named = zip(self.columns, cells < 0, strict=True)
         return ((column, mask) for column, mask in named if column not in self.grid.numeric)
 

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.compute.elementary import log
+from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.counts import Counts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.terms.cells import add_looked_up, padded
+from minrisk.terms.cells import add_looked_up
 from minrisk.terms.grid import Grid
 from minrisk.terms.shrunk import ratios_without_row, shrunk_ratios
 from minrisk.terms.term import Part, Term

@@ -111,5 +111,5 @@ class Term(ABC):
 
 def folds_of(labels: Labels) -> list[Array]:
     """The rows of each fold, dealt out class by class. Few rows get more folds, to leave more behind."""
-    n_folds, by_class = 10 if len(labels) < 1500 else 5, np.argsort(labels.codes, kind="stable")
+    n_folds, by_class = 10 if len(labels) < 1500 else 5, labels.order
     return [by_class[fold::n_folds] for fold in range(min(n_folds, len(labels)))]

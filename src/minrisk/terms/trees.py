@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.jit import Array, inline, kernel
 from minrisk.statistics.counts import starts_of
 
 _GROUP = 3
+_TILE = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,25 +89,43 @@ def shaping_rows(seed: int, n_trees: int, n_rows: int) -> Array:
 def _descend(
     codes: Array, roots: Array, columns: Array, children: Array, masks: Array, cell_of: Array, cells: Array
 ) -> None:
-    """Rows descend a tile at a time, so that their steps overlap. Those at a leaf drop out."""
-    rows, nodes = np.empty(1024, np.uint32), np.empty(1024, np.uint32)
-    for start in range(0, codes.shape[1], 1024):
-        size = min(1024, codes.shape[1] - start)
+    """A node deals its run of rows out to its children, from one of two buffers into the other."""
+    buffers = np.empty((2, min(_TILE, codes.shape[1])), np.uint32)
+    waiting = np.empty((min(_TILE, codes.shape[1]) + 1, 4), np.int64)  # node, buffer, and the run's bounds
+    for start in range(0, codes.shape[1], _TILE):
+        size = min(_TILE, codes.shape[1] - start)
         for t in range(len(roots)):
             for i in range(size):
-                rows[i], nodes[i] = start + i, roots[t]
-            moving = np.uint64(size)
-            while moving:
-                kept = np.uint64(0)
-                for i in range(moving):
-                    row, node = rows[i], nodes[i]
-                    code = np.uint64(codes[columns[node], row])
-                    side = (masks[node, code >> np.uint64(6)] >> (code & np.uint64(63))) & np.uint64(1)
-                    child = children[node] + side
-                    cells[t, row] = cell_of[child]
-                    rows[kept], nodes[kept] = row, child
-                    kept += np.uint64(children[child] != child)
-                moving = kept
+                buffers[0, i] = start + i
+            n_waiting = _wait(waiting, 0, roots[t], 0, 0, size)
+            while n_waiting:
+                n_waiting -= 1
+                node, side = waiting[n_waiting, 0], waiting[n_waiting, 1]
+                first, stop = waiting[n_waiting, 2], waiting[n_waiting, 3]
+                if children[node] == node:
+                    for at in range(np.uint64(first), np.uint64(stop)):
+                        cells[t, buffers[side, at]] = cell_of[node]
+                    continue
+                column, left, right = columns[node], np.uint64(first), np.uint64(stop - 1)
+                for at in range(np.uint64(first), np.uint64(stop)):
+                    row = buffers[side, at]
+                    goes_right = _goes_right(masks, node, codes[column, row])
+                    buffers[1 - side, left], buffers[1 - side, right] = row, row
+                    left, right = left + np.uint64(1) - goes_right, right - goes_right
+                n_waiting = _wait(waiting, n_waiting, children[node], 1 - side, first, np.int64(left))
+                n_waiting = _wait(waiting, n_waiting, children[node] + 1, 1 - side, np.int64(left), stop)
+
+
+@inline
+def _wait(waiting: Array, count: int, node: int, side: int, first: Any, stop: Any) -> int:
+    """Add a run of rows to the stack, unless it is empty."""
+    waiting[count, 0], waiting[count, 1], waiting[count, 2], waiting[count, 3] = node, side, first, stop
+    return count + (first < stop)
+
+
+@inline
+def _goes_right(masks: Array, node: Any, code: int) -> np.uint64:
+    return (masks[node, np.uint64(code) >> np.uint64(6)] >> (np.uint64(code) & np.uint64(63))) & np.uint64(1)
 
 
 @kernel
@@ -116,10 +136,7 @@ def _add_steps(
         for t in range(len(roots)):
             node = np.int64(roots[t])
             while children[node] != node:
-                code = np.int64(codes[columns[node], i])
-                child = children[node] + np.int64(
-                    (masks[node, code >> 6] >> np.uint64(code & 63)) & np.uint64(1)
-                )
+                child = children[node] + np.int64(_goes_right(masks, node, codes[columns[node], i]))
                 for v in range(by_node.shape[1]):
                     changes[columns[node], i, v] += by_node[child, v] - by_node[node, v]
                 node = child

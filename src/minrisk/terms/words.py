@@ -30,7 +30,7 @@ class WordsTerm(BagTerm):
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
         for rows, tokens in self._tokens(table):
             bags = word_bags(tokens, self.statistic.vocabulary)
-            bags.add_products(self.log_probabilities, weights[0], scores[rows])
+            bags.add_products(self.lookup, weights[0], scores[rows])
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         yield whole_contribution(self, table, weights, n_classes)

@@ -12,7 +12,7 @@ from minrisk.statistics.labels import Labels
 
 
 class Growth(NamedTuple):
-    """How many columns compete for a cut, whether each offers a random cut or its best, and the most cells."""
+    """How many columns compete for a cut, whether each offers a random cut or its best, and most cells."""
 
     tries: int
     at_random: bool
