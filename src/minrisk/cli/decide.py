@@ -70,6 +70,7 @@ def decide(
     """
     from minrisk.cli.cases import Cases, target_of
     from minrisk.cli.deciding import Policy, write_decisions
+    from minrisk.compute.threads import in_background
     from minrisk.decision.loss import as_loss
     from minrisk.decision.rule import summary
     from minrisk.export.model_file import read_saved
@@ -117,7 +118,8 @@ def decide(
                 Cases.to_decide([held_out], classifier, costs, reading, target), target, *levels
             )
             policy = replace(policy, loss=promise.loss)
-        totals = write_decisions(policy, cases, reasons, writer.write, reached)
+        with in_background(writer.write) as write:
+            totals = write_decisions(policy, cases, reasons, write, reached)
 
     shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
     if as_json:

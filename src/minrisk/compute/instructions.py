@@ -17,7 +17,7 @@ def prefetch(values: Array, first: int, count: int) -> None:
     """Start loading some items of a contiguous array. This changes no result, and is safe past its end."""
     start = np.uint64(values.ctypes.data) + np.uint64(first * values.itemsize)
     for offset in range(np.uint64(0), np.uint64(count * values.itemsize) + _CACHE_LINE, _CACHE_LINE):
-        _prefetch(start + offset)
+        prefetch_address(start + offset)
 
 
 def padded(by_class: Array) -> Array:
@@ -56,5 +56,5 @@ def _adding_four(typing_context: Any, target: Any, source: Any, weight: Any) -> 
     return numba.void(numba.uint64, numba.uint64, numba.float64), generate
 
 
-_prefetch: Any = intrinsic(_prefetching)
+prefetch_address: Any = intrinsic(_prefetching)
 _add_four: Any = intrinsic(_adding_four)

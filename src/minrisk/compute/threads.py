@@ -55,6 +55,22 @@ def in_threads(
             yield waiting.popleft().result()
 
 
+@contextmanager
+def in_background(work: Callable[[Item], None]) -> Iterator[Callable[[Item], None]]:
+    """Yield a function that starts `work` on another thread, once its last call there has ended."""
+    started: list[Future[None]] = []
+    with ThreadPoolExecutor(1) as thread:
+
+        def start(item: Item) -> None:
+            if started:
+                started.pop().result()
+            started.append(thread.submit(work, item))
+
+        yield start
+        if started:
+            started.pop().result()
+
+
 class _BlasLimit:
     """Counts the callers that want BLAS serial, since the setting is shared by the whole process."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from minrisk.compute.instructions import prefetch
 from minrisk.compute.jit import Array, inline, kernel
+from minrisk.compute.tiles import row_major
 from minrisk.statistics.labels import Labels, among_classes
 
 _Sums = tuple[float, float, float]
@@ -27,7 +28,8 @@ class Moments:
         """Summarise rows x columns of floats, in any layout. NaN is missing."""
         origin, count, total, squares = np.zeros((4, labels.n_classes, values.shape[1]))
         _first_values(values, labels.codes, labels.totals > 0, origin)
-        _sum_deviations(values, labels.codes, labels.weights, origin, count, total, squares)
+        for rows, tile in row_major(values):
+            _sum_deviations(tile, labels.codes[rows], labels.weights[rows], origin, count, total, squares)
         with np.errstate(invalid="ignore", over="ignore"):
             shift = total / np.where(count > 0, count, 1)
             return cls(count, origin + shift, np.maximum(squares - total * shift, 0))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from minrisk.compute.instructions import prefetch
 from minrisk.compute.jit import Array, kernel
+from minrisk.compute.tiles import TILE, load_four_columns
 
 _SMALL = 255
 
@@ -42,13 +42,13 @@ def categories_of_columns(columns: Sequence[pl.Series], n_rows: int) -> Categori
     return Categories(codes, [code_column(column, row) for column, row in zip(columns, codes, strict=True)])
 
 
-def categories_of_numbers(values: Array) -> Categories:
+def categories_of_numbers(values: Array, codes: Array | None = None) -> Categories:
     """Code rows x columns of numbers. Small whole numbers, the usual codes, need no look-up."""
-    codes = np.empty(values.shape[::-1], np.int32)
+    codes = np.empty(values.shape[::-1], np.int32) if codes is None else codes
     highest = np.zeros(values.shape[1], np.int32)
     _code_small_numbers(values, codes, highest)
     levels = [
-        [None, *range(top)] if top <= _SMALL + 1 else code_column(pl.Series(values[:, j]), codes[j])
+        [None, *range(top)] if top <= _SMALL + 1 else _code_by_value(pl.Series(values[:, j]), codes[j])
         for j, top in enumerate(highest.tolist())
     ]
     return Categories(codes, levels)
@@ -56,6 +56,12 @@ def categories_of_numbers(values: Array) -> Categories:
 
 def code_column(column: pl.Series, codes: Array) -> list[Any]:
     """Fill `codes` and return the levels."""
+    if column.dtype == pl.Int64 and len(column) > TILE and not column.has_nulls():
+        return categories_of_numbers(column.to_numpy()[:, None], codes[None]).levels[0]
+    return _code_by_value(column, codes)
+
+
+def _code_by_value(column: pl.Series, codes: Array) -> list[Any]:
     if column.dtype == pl.Object:
         known: dict[Any, int] = {None: 0}
         codes[:] = [known.setdefault(value, len(known)) for value in column]
@@ -86,15 +92,13 @@ def _translate(codes: Array, starts: Array, translation: Array, cells: Array) ->
 @kernel
 def _code_small_numbers(values: Array, codes: Array, highest: Array) -> None:
     """Code v as v + 1. A column with any other value gets a `highest` code above the small ones."""
-    column = np.empty(256)
-    for start in range(0, values.shape[0], 256):
-        tile = values[start : start + 256]
+    tile = np.empty((4, TILE))
+    for start in range(0, len(values), TILE):
         for j in range(values.shape[1]):
-            top, row = highest[j], codes[j, start:]
-            prefetch(values, (start + 256) * values.shape[1] + 256 * j, 255)
-            for i in range(len(tile)):
-                column[i] = tile[i, j]
-            for i in range(len(tile)):
+            if j % 4 == 0:
+                load_four_columns(values, start, j, tile)
+            top, row, column = highest[j], codes[j, start:], tile[j % 4]
+            for i in range(min(TILE, len(row))):
                 bounded = column[i] if column[i] > 0 else 0.0
                 whole = np.int32(bounded if bounded < _SMALL else _SMALL)
                 code = np.int32(whole + 1 if whole == column[i] else 0 if np.isnan(column[i]) else _SMALL + 2)

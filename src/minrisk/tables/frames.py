@@ -59,16 +59,7 @@ class PandasTable(Table):
         return self.data.iloc[which]
 
     def _column(self, index: int) -> pl.Series:
-        column = self.data.iloc[:, index]
-        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-            return pl.Series(column.to_numpy(), nan_to_null=True)
-        if getattr(column.dtype, "storage", None) == "pyarrow":
-            return pl.Series(column)
-        if column.dtype.kind == "M":
-            return pl.Series(column.to_numpy("datetime64[us]"))
-        if column.dtype.kind == "m":
-            return pl.Series(column.to_numpy("timedelta64[us]"))
-        return column_of_values(column.astype(object).to_numpy(object, na_value=None))
+        return _polars_column(self.data.iloc[:, index])
 
     def _numbers(self, names: Names) -> Array:
         frame = self.data if names == self.names else self.data.iloc[:, self.indices(names)]
@@ -79,15 +70,28 @@ class PandasTable(Table):
 
     def _categories(self, names: Names) -> Categories:
         codes, levels = np.empty((len(names), self.n_rows), np.int32), []
-        for name, index, row in zip(names, self.indices(names), codes, strict=True):
+        for index, row in zip(self.indices(names), codes, strict=True):
             column = self.data.iloc[:, index]
-            if column.dtype.kind in "mM":
-                levels.append(code_column(self.column(name), row))
+            if column.dtype.kind in "mM" or column.dtype == np.int64:
+                levels.append(code_column(_polars_column(column), row))
                 continue
             positions, values = column.array.factorize()
             np.add(positions, 1, out=row, casting="unsafe")
             levels.append([None, *map(_category, values.tolist())])
         return Categories(codes, levels)
+
+
+def _polars_column(column: Any) -> pl.Series:
+    """From a pandas Series."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return pl.Series(column)
+    if column.dtype.kind == "M":
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if column.dtype.kind == "m":
+        return pl.Series(column.to_numpy("timedelta64[us]"))
+    return column_of_values(column.astype(object).to_numpy(object, na_value=None))
 
 
 def column_of_values(values: Sequence[Any] | Array) -> pl.Series:

@@ -9,6 +9,7 @@ import numpy as np
 
 from minrisk.compute.elementary import log
 from minrisk.compute.jit import Array, inline, kernel
+from minrisk.compute.tiles import TILE, load_four_columns
 from minrisk.errors import InputError
 from minrisk.probability.conjugate import NormalInverseGamma
 from minrisk.statistics.labels import Labels
@@ -20,7 +21,6 @@ from minrisk.terms.term import Beliefs, Parameter, Part, Term
 LEAST_VARIANCE = 1e-12
 # Caps on a squared distance, so that a sum of any number, or a product of eight, stays finite.
 FARTHEST_GAUSSIAN, FARTHEST_STUDENT = 1e290, 1e36
-_TILE = 256
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,9 +41,9 @@ class GaussianTerm(Term):
         return [Part("gaussian", self.columns)]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        _add_log_densities(
-            table.numbers(self.columns), self.coefficients, self.method == "bayes", weights[0], scores
-        )
+        values = table.numbers(self.columns, is_checked=False)
+        if not _add_log_densities(values, self.coefficients, self.method == "bayes", weights[0], scores):
+            table.numbers(self.columns)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = table.numbers(self.columns)
@@ -128,45 +128,73 @@ def checked(moments: Moments, table: Table, columns: tuple[str, ...]) -> Moments
 @kernel
 def _add_log_densities(
     values: Array, coefficients: Array, is_student: bool, weight: float, scores: Array
-) -> None:
-    """Works on a tile of rows and one column at a time, copied so that any layout vectorises."""
+) -> bool:
+    """Works on a tile of rows and four columns at a time. False if a value may be infinite."""
     n_classes, n_columns = coefficients.shape[:2]
-    scratch = np.empty((2 * n_classes + 1, min(len(values), _TILE) + 8))
-    totals, products, column = scratch[:n_classes], scratch[n_classes:-1], scratch[-1]
-    for start in range(0, len(values), _TILE):
-        rows = values[start : start + _TILE]
+    scratch, is_finite = np.empty((4 + 2 * n_classes, min(len(values), TILE) + 8)), True
+    tile, totals, products = scratch[:4], scratch[4 : 4 + n_classes], scratch[4 + n_classes :]
+    for start in range(0, len(values), TILE):
+        size = min(TILE, len(values) - start)
         for k in range(n_classes):
-            for i in range(len(rows) + 1):  # the last total is added to every row's
+            for i in range(size + 1):  # the last total is added to every row's
                 totals[k, i], products[k, i] = 0.0, 1.0
-        for j in range(n_columns):
-            has_gaps = False
-            for i in range(len(rows)):
-                column[i] = rows[i, j]
-                has_gaps |= np.isnan(column[i])
+        for j in range(0, n_columns, 4):
+            load_four_columns(values, start, j, tile)
+            reach, stop = 0.0, min(j + 4, n_columns)
+            for i in range(size):
+                reach += abs(tile[0, i]) + abs(tile[1, i]) + abs(tile[2, i]) + abs(tile[3, i])
+            is_finite &= reach < np.inf
             for k in range(n_classes):
-                centre, scale = coefficients[k, j, 0], coefficients[k, j, 1]
-                constant, power = coefficients[k, j, 2], coefficients[k, j, 3]
-                for i in range(len(rows) if has_gaps else 0):
-                    totals[k, i] += 0.0 if np.isnan(column[i]) else constant
-                totals[k, len(rows)] += 0.0 if has_gaps else constant
-                if not is_student:
-                    for i in range(len(rows)):
-                        totals[k, i] -= power * _squared((column[i] - centre) * scale, FARTHEST_GAUSSIAN)
-                    continue
-                for i in range(len(rows)):
-                    products[k, i] *= 1 + _squared((column[i] - centre) * scale, FARTHEST_STUDENT)
-                # Neighbouring columns with the same power share one logarithm.
-                if j % 8 == 7 or j + 1 == n_columns or coefficients[k, j + 1, 3] != power:
-                    for i in range(len(rows)):
+                own, power = coefficients[k], coefficients[k, j, 3]
+                if _are_plain(own, j, reach):
+                    _take_four(tile, size, own, j, is_student, totals[k], products[k])
+                else:
+                    for column in range(j, stop):
+                        _take_one(tile[column - j], size, own[column], is_student, totals[k])
+                # Eight columns with the same power share one logarithm.
+                if is_student and (j % 8 or stop == n_columns or own[stop, 3] != power):
+                    for i in range(size):
                         totals[k, i] -= power * log(products[k, i])
                         products[k, i] = 1.0
-        for i in range(len(rows)):
+        for i in range(size):
             for k in range(n_classes):
-                scores[start + i, k] += weight * (totals[k, i] + totals[k, len(rows)])
+                scores[start + i, k] += weight * (totals[k, i] + totals[k, size])
+    return is_finite
 
 
 @inline
-def _squared(z: float, cap: float) -> float:
-    """0 for NaN. In this form, unlike with min and max, each bound is one vector instruction."""
-    square = z * z if z * z > 0 else 0.0
-    return square if square < cap else cap
+def _are_plain(own: Array, j: int, reach: float) -> bool:
+    """Whether there are four columns with one power, and no value is missing or near the caps."""
+    are_plain = j + 4 <= len(own)
+    for c in range(j, min(j + 4, len(own))):
+        are_plain &= (own[c, 3] == own[j, 3]) & (((reach + abs(own[c, 0])) * own[c, 1]) ** 2 < FARTHEST_STUDENT)
+    return are_plain
+
+
+@inline
+def _take_four(
+    tile: Array, size: int, own: Array, j: int, is_student: bool, totals: Array, products: Array
+) -> None:
+    centres = own[j, 0], own[j + 1, 0], own[j + 2, 0], own[j + 3, 0]
+    scales = own[j, 1], own[j + 1, 1], own[j + 2, 1], own[j + 3, 1]
+    totals[size] += own[j, 2] + own[j + 1, 2] + own[j + 2, 2] + own[j + 3, 2]
+    for i in range(size):
+        a, b = (tile[0, i] - centres[0]) * scales[0], (tile[1, i] - centres[1]) * scales[1]
+        c, d = (tile[2, i] - centres[2]) * scales[2], (tile[3, i] - centres[3]) * scales[3]
+        if is_student:
+            products[i] *= (1 + a * a) * (1 + b * b) * (1 + c * c) * (1 + d * d)
+        else:
+            totals[i] -= 0.5 * (a * a + b * b + c * c + d * d)
+
+
+@inline
+def _take_one(column: Array, size: int, own: Array, is_student: bool, totals: Array) -> None:
+    centre, scale, constant, power = own[0], own[1], own[2], own[3]
+    cap = FARTHEST_STUDENT if is_student else FARTHEST_GAUSSIAN
+    for i in range(size):
+        # Written without min and max, which do not vectorise well. NaN gives a square of 0.
+        square = ((column[i] - centre) * scale) ** 2
+        square = square if square > 0 else 0.0
+        square = square if square < cap else cap
+        distance = log(1 + square) if is_student else square
+        totals[i] += (0.0 if np.isnan(column[i]) else constant) - power * distance
