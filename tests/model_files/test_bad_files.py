@@ -24,9 +24,9 @@ def opened(name):
     return index["model"], arrays
 
 
-def sealed(model, arrays, **more):
+def sealed(model, arrays):
     """A file with a correct checksum."""
-    index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays], **more})
+    index = json.dumps({"model": model, "arrays": [(a.dtype.str, a.shape) for a in arrays]})
     content = index.encode() + b"\n" + b"".join(a.tobytes() for a in arrays)
     packed = zlib.compress(content, 1)
     sizes, checksum = f"{len(content)} bytes in {len(packed)}", sha256(packed).hexdigest()
@@ -138,16 +138,17 @@ def test_settings_that_disagree_are_refused(load, kind, field, value):
 
 @pytest.mark.parametrize("missing", ["word", [1], ["\ud800"], None])
 def test_the_spellings_of_missing_are_a_list_of_strings(load, missing):
+    model, arrays = opened("naive")
+    model["fields"]["missing"] = missing
     with pytest.raises(mr.MinriskError, match="valid model"):
-        load(sealed(*opened("naive"), missing=missing))
+        load(sealed(model, arrays))
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("model", [mr.NaiveBayes, mr.GaussianBayes])
 @pytest.mark.parametrize("scale", [1e-150, 1e150])
 def test_extreme_units_pass_the_checks(tmp_path, model, scale):
     y = np.arange(6) // 3
-    X = np.c_[np.arange(6) * scale, y * 1e200]
+    X = np.c_[np.arange(6) * scale, y * 1e150]
     model().fit(X, y).save(tmp_path / "model.mr")
     assert mr.load(tmp_path / "model.mr").predict(X).tolist() == y.tolist()
 

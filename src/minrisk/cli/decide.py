@@ -73,7 +73,7 @@ def decide(
     from minrisk.compute.threads import in_background
     from minrisk.decision.loss import as_loss
     from minrisk.decision.rule import summary
-    from minrisk.export.model_file import read_saved
+    from minrisk.export.model_file import read_model
     from minrisk.tables.files.writer import table_writer
 
     if as_json and (output is None or str(output) == "-"):
@@ -91,8 +91,8 @@ def decide(
             "--max-error sets the whole rule. Leave out --loss, --reject, --capacity, --price and --priors."
         )
 
-    classifier, missing = read_saved(model)
-    reading = reading.also_missing(missing)
+    classifier = read_model(model)
+    reading = reading.also_missing(classifier.missing)
     stated = None if held_out else read_loss(loss, reading) or classifier.loss
     if loss and stated:
         stated.check(classifier.classes)

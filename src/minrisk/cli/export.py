@@ -37,6 +37,7 @@ def export(
     from minrisk.tables.files.writer import refuse_overwriting
 
     classifier = read_model(model)
+    classifier.remark_on_missing("SQL")
     stated = Loss.read(loss) if loss else classifier.loss
     if stated is None:
         note("There is no loss, so every mistake costs 1. State the costs with --loss.")

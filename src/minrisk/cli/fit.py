@@ -55,7 +55,7 @@ def fit(
         costs.check(classifier.classes)
     classifier = replace(classifier, target=target)
     with held(output):
-        write_model(classifier, output, reading.missing)
+        write_model(replace(classifier, missing=tuple(reading.missing)), output)
     description = Description.of(classifier)
     if as_json:
         print_json(description.to_json())

@@ -36,13 +36,13 @@ def update(
 
     Example: minrisk update loans.model repaid_this_month.csv
     """
-    from minrisk.export.model_file import held, read_saved, write_model
+    from minrisk.export.model_file import held, read_model, write_model
     from minrisk.models.growing import outgrown, updated
 
     costs = read_loss(loss, reading)
     with progress("Updating") as reached, held(model):
-        before, missing = read_saved(model)
-        reading = reading.also_missing(missing)
+        before = read_model(model)
+        reading = reading.also_missing(before.missing)
         after = updated(before, _new_rows(data, before, target, weight, reading, reached), jobs, respell=True)
         after = replace(after, loss=costs or after.loss)
         if after.loss:
@@ -52,7 +52,7 @@ def update(
                 raise InputError(
                     f"{error}\nThe model is unchanged. Mend the labels, or pass a new --loss."
                 ) from None
-        write_model(after, model, missing)
+        write_model(after, model)
     total, advice = after.totals.sum(), outgrown(after)
     added, new = total - before.totals.sum(), [name for name in after.classes if name not in before.classes]
     if as_json:

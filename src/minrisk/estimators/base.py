@@ -113,11 +113,13 @@ class BaseClassifier(ClassifierMixin, BaseEstimator):
         """The fitted parameters as a table."""
         return parameter_table(self._core)
 
-    def to_sql(self, table: str = "cases", dialect: str = "sqlite", loss: Loss | None = None) -> str:
-        """One SELECT that gives the table's columns, action, risk and p_<class>."""
+    def to_sql(
+        self, table: str = "cases", dialect: str = "sqlite", loss: Loss | None = None, keep: Any = None
+    ) -> str:
+        """One SELECT that gives the table's columns (or those to `keep`), action, risk and p_<class>."""
         from minrisk.export.sql import to_sql
 
-        return to_sql(replace(self._core, loss=self.loss if loss is None else loss), table, dialect)
+        return to_sql(replace(self._core, loss=self.loss if loss is None else loss), table, dialect, keep)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, replacing any old one atomically."""

@@ -30,6 +30,7 @@ def check_classifier(classifier: Classifier) -> None:
     check.counts(classifier.totals, n_classes)
     require(0 < classifier.totals.sum() < np.inf and classifier.planned_total > 0, "class totals")
     check.counts(classifier.priors, n_classes)
+    "".join(classifier.missing).encode()  # refuses lone surrogates
     used = set(schema.used)
     for term in classifier.terms:
         _check_term(term, used, n_classes)

@@ -3,12 +3,11 @@
 import json
 import re
 import zlib
-from collections.abc import Sequence
 from hashlib import sha256
 from math import prod
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -37,14 +36,7 @@ _MALFORMED = (
 )
 
 
-class Saved(NamedTuple):
-    """What a model file holds. `missing` has the spellings of no value that were declared for its data."""
-
-    classifier: Classifier
-    missing: tuple[str, ...]
-
-
-def write_model(classifier: Classifier, path: str | PathLike[str], missing: Sequence[str] = ()) -> None:
+def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
     """Save atomically: at every moment the path holds the whole old file or the whole new one."""
     from minrisk.tables.files.atomic import replacing
 
@@ -59,7 +51,7 @@ def write_model(classifier: Classifier, path: str | PathLike[str], missing: Sequ
             "Rescale any extreme weights or values, and fit it again."
         ) from None
     shapes = [(array.dtype.str, array.shape) for array in arrays]
-    index = json.dumps({"model": model, "arrays": shapes, "missing": missing}, allow_nan=False)
+    index = json.dumps({"model": model, "arrays": shapes}, allow_nan=False)
     content = b"".join([index.encode(), b"\n", *(array.tobytes() for array in arrays)])
     if len(content) > LARGEST_BYTES:
         raise InputError(
@@ -73,19 +65,13 @@ def write_model(classifier: Classifier, path: str | PathLike[str], missing: Sequ
 
 
 def read_model(path: str | PathLike[str]) -> Classifier:
-    """The classifier in a model file."""
-    return read_saved(path).classifier
-
-
-def read_saved(path: str | PathLike[str]) -> Saved:
     """Open a model file, or say what is wrong with it."""
     try:
         packed, size = _verified(Path(path))
     except OSError as error:
         raise FileError(f"Cannot open the model file {path}: {error.strerror}.") from None
     try:
-        index, arrays = _unpacked(packed, size)
-        return Saved(_classifier(index["model"], arrays), _words(index.get("missing", [])))
+        return _classifier(*_unpacked(packed, size))
     except MemoryError:
         raise InputError(
             f"The model file {path} unpacks to {size:,} bytes, more than the free memory."
@@ -129,14 +115,7 @@ def _unpacked(packed: bytes, size: int) -> tuple[Any, list[Array]]:
             raise ValueError(f"an array of {dtype}")
         arrays.append(np.frombuffer(content, dtype, prod(shape), offset).reshape(shape).copy())
         offset += arrays[-1].nbytes
-    return index, arrays
-
-
-def _words(plain: Any) -> tuple[str, ...]:
-    if not isinstance(plain, list):
-        raise ValueError("no list of missing values")
-    "".join(plain).encode()  # refuses other types, and lone surrogates
-    return tuple(plain)
+    return index["model"], arrays
 
 
 def _classifier(model: Any, arrays: list[Array]) -> Classifier:

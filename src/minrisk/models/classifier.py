@@ -12,12 +12,12 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.loss import Loss
 from minrisk.decision.shift import class_shares
-from minrisk.errors import InputError
+from minrisk.errors import InputError, listed, note
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
 from minrisk.models.weights import Weights
 from minrisk.tables.schema import Schema
-from minrisk.tables.table import Table
+from minrisk.tables.table import BLOCK_CELLS, Table
 from minrisk.terms.term import Term
 
 _ROWS_WORTH_THREADS = 2048
@@ -28,7 +28,8 @@ class Classifier:
     """A fitted model. It never changes, so any number of threads may share it.
 
     `totals` is the weight of each class's rows, and `planned_total` the weight of all rows when the terms
-    were chosen. Without `weights`, every part has weight 1.
+    were chosen. Without `weights`, every part has weight 1. `missing` has the words that stood for no
+    value in the training files.
     """
 
     recipe: Recipe
@@ -40,6 +41,7 @@ class Classifier:
     weights: Weights | None = None
     loss: Loss | None = None
     target: str | None = None
+    missing: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -66,6 +68,12 @@ class Classifier:
         values = np.ones(sum(sizes)) if self.weights is None else self.weights.values
         return list(zip(self.terms, np.split(values, np.cumsum(sizes))[:-1], strict=True))
 
+    def remark_on_missing(self, reader: str) -> None:
+        """For a reader of the model that does not read files."""
+        if self.missing:
+            words = listed(map(repr, self.missing))
+            note(f"In training, {words} meant missing. {reader} needs nulls in their place.")
+
     def with_priors(self, priors: Any) -> "Classifier":
         """The same likelihoods under other class priors."""
         shares = dict(zip(self.classes, class_shares(priors, self.classes).tolist(), strict=True))
@@ -78,8 +86,8 @@ class Classifier:
         if table.n_rows < _ROWS_WORTH_THREADS and len(table.names) < _ROWS_WORTH_THREADS:
             self._fill(table, scores, as_logs)
         else:
-            quarters = blocks(table.n_rows, max(_ROWS_WORTH_THREADS, table.n_rows // 4 + 1))
-            parts = max(table.blocks(), quarters, key=len)
+            size = min(max(_ROWS_WORTH_THREADS, table.n_rows // 4 + 1), BLOCK_CELLS // len(self.classes))
+            parts = max(table.blocks(), blocks(table.n_rows, size), key=len)
             deque(in_threads(lambda b: self._fill(table.rows(b), scores[b], as_logs), parts, n_jobs), 0)
         return scores
 

@@ -113,11 +113,14 @@ def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
     if any(value in (float("inf"), float("-inf")) for value in classes):
         raise InputError("A label is infinite. Labels must be classes, such as 'good' and 'bad'.")
     is_fractional = any(isinstance(value, float) and not value.is_integer() for value in classes)
-    is_mostly_distinct = len(classes) > n_rows / 2
+    numbers = [value for value in classes if isinstance(value, int | float)]
+    # Codes for classes lie close together, or else each has many rows. Amounts do neither.
+    are_amounts = len(numbers) > max(100, n_rows / 20) and numbers[-1] - numbers[0] > 2 * len(numbers)
     if (
         len(classes) > MOST_CLASSES
         or (is_fractional and len(classes) > 20)
-        or (is_mostly_distinct and len(classes) > 200)
+        or len(classes) > max(200, n_rows / 2)
+        or are_amounts
     ):
         raise InputError(
             f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks "

@@ -12,7 +12,7 @@ import polars as pl
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.tables.arrays import floats
-from minrisk.tables.categories import Categories, code_column
+from minrisk.tables.categories import Categories, categories_of_numbers, code_column
 from minrisk.tables.table import Names, Table
 
 
@@ -59,39 +59,40 @@ class PandasTable(Table):
         return self.data.iloc[which]
 
     def _column(self, index: int) -> pl.Series:
-        return _polars_column(self.data.iloc[:, index])
+        column = self.data.iloc[:, index]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            return pl.Series(column.to_numpy(), nan_to_null=True)
+        if getattr(column.dtype, "storage", None) == "pyarrow":
+            return pl.Series(column)
+        if column.dtype.kind == "M":
+            return pl.Series(column.to_numpy("datetime64[us]"))
+        if column.dtype.kind == "m":
+            return pl.Series(column.to_numpy("timedelta64[us]"))
+        return column_of_values(column.astype(object).to_numpy(object, na_value=None))
 
     def _numbers(self, names: Names) -> Array:
-        frame = self.data if names == self.names else self.data.iloc[:, self.indices(names)]
+        frame = self._selected(names)
         if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
             values = frame.to_numpy()
             return floats(frame.to_numpy(float, na_value=np.nan) if values.dtype == object else values)
         return super()._numbers(names)
 
     def _categories(self, names: Names) -> Categories:
+        frame = self._selected(names)
+        if all(isinstance(dtype, np.dtype) and dtype.kind == "i" for dtype in set(frame.dtypes)) and names:
+            return categories_of_numbers(frame.to_numpy())
         codes, levels = np.empty((len(names), self.n_rows), np.int32), []
-        for index, row in zip(self.indices(names), codes, strict=True):
-            column = self.data.iloc[:, index]
-            if column.dtype.kind in "mM" or column.dtype == np.int64:
-                levels.append(code_column(_polars_column(column), row))
+        for name, (_, column), row in zip(names, frame.items(), codes, strict=True):
+            if column.dtype.kind in "mM":
+                levels.append(code_column(self.column(name), row))
                 continue
             positions, values = column.array.factorize()
             np.add(positions, 1, out=row, casting="unsafe")
             levels.append([None, *map(_category, values.tolist())])
         return Categories(codes, levels)
 
-
-def _polars_column(column: Any) -> pl.Series:
-    """From a pandas Series."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
-        return pl.Series(column.to_numpy(), nan_to_null=True)
-    if getattr(column.dtype, "storage", None) == "pyarrow":
-        return pl.Series(column)
-    if column.dtype.kind == "M":
-        return pl.Series(column.to_numpy("datetime64[us]"))
-    if column.dtype.kind == "m":
-        return pl.Series(column.to_numpy("timedelta64[us]"))
-    return column_of_values(column.astype(object).to_numpy(object, na_value=None))
+    def _selected(self, names: Names) -> Any:
+        return self.data if names == self.names else self.data.iloc[:, self.indices(names)]
 
 
 def column_of_values(values: Sequence[Any] | Array) -> pl.Series:

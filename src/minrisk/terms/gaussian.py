@@ -117,7 +117,7 @@ def within_class_variance(moments: Moments) -> Array:
 
 def checked(moments: Moments, table: Table, columns: tuple[str, ...]) -> Moments:
     """Refuse numbers that are infinite, or whose squares overflow."""
-    if not (is_finite := np.isfinite(moments.squares + moments.mean).all(axis=0)).all():
+    if not (is_finite := (np.isfinite(moments.squares) & (np.abs(moments.mean) < 1e154)).all(axis=0)).all():
         table.numbers(columns)
         raise InputError(
             f"Column '{columns[is_finite.argmin()]}' has values too large to square. Rescale it."
@@ -167,7 +167,9 @@ def _are_plain(own: Array, j: int, reach: float) -> bool:
     """Whether there are four columns with one power, and no value is missing or near the caps."""
     are_plain = j + 4 <= len(own)
     for c in range(j, min(j + 4, len(own))):
-        are_plain &= (own[c, 3] == own[j, 3]) & (((reach + abs(own[c, 0])) * own[c, 1]) ** 2 < FARTHEST_STUDENT)
+        are_plain &= (own[c, 3] == own[j, 3]) & (
+            ((reach + abs(own[c, 0])) * own[c, 1]) ** 2 < FARTHEST_STUDENT
+        )
     return are_plain
 
 

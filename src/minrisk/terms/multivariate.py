@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.compute.jit import Array, kernel
+from minrisk.compute.instructions import padded
+from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
@@ -18,10 +19,9 @@ from minrisk.tables.table import Table
 from minrisk.terms.covariance import Ellipsoids, estimated, factored
 from minrisk.terms.gaussian import GaussianTerm, checked, within_class_variance
 from minrisk.terms.innovations import innovations
+from minrisk.terms.projections import FARTHEST, add_distances, add_linear, standardise
 from minrisk.terms.term import Parameter, Part, Term
 
-# A cap on a standardised value, so that sums of squares stay finite.
-FARTHEST = 1e100
 _CELLS_OF_A_TILE = 1 << 16
 
 
@@ -47,20 +47,19 @@ class MultivariateTerm(Term):
         return [Part("shared covariance" if self.is_shared else "full covariance", self.columns)]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        values = table.numbers(self.columns)
+        values = table.numbers(self.columns, is_checked=not (self.is_linear and len(self.varying)))
         if not len(self.varying):
             return
-        has_gaps = np.zeros(len(values), bool)
-        for tile in _tiles(len(values), len(self.varying)):
-            standard = self._standardised(values[tile])
-            log_densities = self._of_complete(standard)
-            has_gaps[tile] = np.isnan(standard.sum(axis=0))
-            log_densities[has_gaps[tile]] = 0
-            scores[tile] += weights[0] * log_densities
-        if has_gaps.any():
-            for rows, distances, log_sds, present in self._innovations(values, np.flatnonzero(has_gaps)):
-                totals = distances.sum(axis=2), log_sds.sum(axis=2), present.sum(axis=1)[:, None]
-                scores[rows] += weights[0] * self._log_densities(*totals)
+        distances = self._linear_distances(values) if self.is_linear else self._distances(values)
+        log_densities = self._log_densities(distances.T, self.log_volumes, len(self.varying))
+        # Rows with gaps, or so far out that only the cap keeps them finite, are taken column by column.
+        is_plain = (np.abs(distances) < FARTHEST).all(axis=0)
+        if not is_plain.all():
+            values = table.numbers(self.columns)
+            for rows, steps, log_sds, present in self._innovations(values, np.flatnonzero(~is_plain)):
+                totals = steps.sum(axis=2), log_sds.sum(axis=2), present.sum(axis=1)[:, None]
+                log_densities[rows] = self._log_densities(*totals)
+        scores += weights[0] * log_densities
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """log p(value | class, the values of the columns whose names come before it)."""
@@ -161,15 +160,20 @@ class MultivariateTerm(Term):
         constants = self.normalisers[np.arange(len(dof)), counts] - log_sds
         return constants - (dof + counts) / 2 * np.log1p(distances / (dof * stretch))
 
-    def _of_complete(self, standard: Array) -> Array:
-        if self.is_linear:
-            slopes = self.centres @ self.whitening[0].T
-            distances = (self.centres**2).sum(axis=1, keepdims=True) - 2 * slopes @ standard
-        else:
-            distances = np.zeros((len(self.centres), standard.shape[1]))
+    def _distances(self, values: Array) -> Array:
+        """Classes x rows, squared. NaN for a row with a gap."""
+        distances = np.zeros((len(self.centres), len(values)))
+        for tile in _tiles(len(values), len(self.varying)):
+            standard = self._standardised(values[tile])
             for band, centres in self._bands:
-                _add_distances(band @ standard[: band.shape[1]], centres, distances)
-        return self._log_densities(distances.T, self.log_volumes, len(self.varying))
+                add_distances(band @ standard[: band.shape[1]], centres, tile.start, distances)
+        return distances
+
+    def _linear_distances(self, values: Array) -> Array:
+        """The same, without the squares of z."""
+        distances = (self.centres**2).sum(axis=1, keepdims=True).repeat(len(values), axis=1)
+        add_linear(values, *self._line, distances)
+        return distances
 
     def _innovations(self, values: Array, rows: Array) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Tile by tile: the rows, each value's part of `distances` and `log_sds`, and which are present."""
@@ -187,8 +191,22 @@ class MultivariateTerm(Term):
     def _standardised(self, values: Array) -> Array:
         """Columns x rows of z."""
         standard = np.empty((len(self.varying), len(values)))
-        _standardise(values, self.varying, self.origin, 1 / self.unit, standard)
+        standardise(values, self._places, self.origin, 1 / self.unit, standard)
         return standard
+
+    @cached_property
+    def _places(self) -> Array:
+        """Where each column is among the `varying` ones, or -1."""
+        places = np.full(len(self.columns), -1)
+        places[self.varying] = np.arange(len(self.varying))
+        return places
+
+    @cached_property
+    def _line(self) -> tuple[Array, Array]:
+        """An origin, and classes x columns of slopes, in the columns' own units."""
+        line = padded(np.zeros((1 + len(self.centres), len(self.columns))))
+        line[:, self.varying] = np.vstack([self.origin, -2 * self.centres @ self.whitening[0].T / self.unit])
+        return line[0], line[1:]
 
     @cached_property
     def _bands(self) -> list[tuple[Array, Array]]:
@@ -210,22 +228,3 @@ class MultivariateTerm(Term):
 def _tiles(n_rows: int, width: int) -> list[slice]:
     """Rows few enough to stay in the processor's cache."""
     return blocks(n_rows, min(1000, max(100, _CELLS_OF_A_TILE // width)))
-
-
-@kernel
-def _standardise(values: Array, columns: Array, origin: Array, scale: Array, standard: Array) -> None:
-    for j in range(len(columns)):
-        column, centre, factor = values[:, columns[j]], origin[j], scale[j]
-        for i in range(len(values)):
-            z = (column[i] - centre) * factor
-            standard[j, i] = FARTHEST if z > FARTHEST else -FARTHEST if z < -FARTHEST else z
-
-
-@kernel
-def _add_distances(whitened: Array, centres: Array, distances: Array) -> None:
-    """`whitened` has each class's columns in turn, or the same ones for all."""
-    for k in range(len(centres)):
-        for j in range(centres.shape[1]):
-            own, centre = whitened[(k * centres.shape[1] + j) % len(whitened)], centres[k, j]
-            for i in range(len(own)):
-                distances[k, i] += (own[i] - centre) ** 2

@@ -25,7 +25,8 @@ from minrisk.terms.formulas.language import (
     vector,
 )
 from minrisk.terms.formulas.row import Row
-from minrisk.terms.multivariate import FARTHEST, MultivariateTerm
+from minrisk.terms.multivariate import MultivariateTerm
+from minrisk.terms.projections import FARTHEST
 
 # Bounds classes x gaps^3, with which the formula's length grows.
 _MOST_WORK = 60_000
