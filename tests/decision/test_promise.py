@@ -31,3 +31,8 @@ def test_too_few_rows_promise_nothing_and_many_sure_ones_everything():
     assert (few.coverage, many.coverage) == (0, 1)
     assert "Hold out more rows" in str(few)
     assert mr.decide([1, 0], few.loss).action[0] == "reject"
+
+
+def test_numbered_classes_are_taken_in_their_order():
+    y = np.arange(600) % 12
+    assert mr.promise_errors(np.eye(12)[y], y, 0.1).coverage == 1

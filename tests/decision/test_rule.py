@@ -91,3 +91,9 @@ def test_no_rows_give_no_decisions():
 def test_mistakes_are_named(posterior, loss, classes, message):
     with pytest.raises(mr.InputError, match=message):
         mr.decide(posterior, loss, classes)
+
+
+@pytest.mark.parametrize("classes", [None, AB])
+def test_a_series_is_matched_by_its_labels(classes):
+    for row in pd.Series({"b": 0.2, "a": 0.8}), pd.Series([0.8, 0.2]):
+        assert mr.decide(row, LOPSIDED, classes).risks[0] == pytest.approx([1.8, 0.8])

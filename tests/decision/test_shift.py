@@ -62,3 +62,8 @@ def test_bad_priors_are_named(priors, message):
 def test_priors_out_of_the_classes_order_are_not_guessed_at():
     with pytest.raises(mr.InputError, match="classes="):
         mr.estimate_priors([[0.5, 0.5]], {"fraud": 0.2, "fine": 0.8})
+
+
+def test_too_many_training_priors_are_named():
+    with pytest.raises(mr.InputError, match="3 training priors, but the posterior has 2"):
+        mr.estimate_priors(np.full((4, 2), 0.5), [0.7, 0.2, 0.1])

@@ -4,8 +4,9 @@ import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import minrisk as mr
@@ -157,3 +158,43 @@ def test_german_credit(shared_data):
     assert result.loss <= 0.57
     assert result.constant_loss == pytest.approx(0.7)
     assert result.claimed_loss == pytest.approx(result.loss, abs=0.08)
+
+
+def overlapping():
+    rng = np.random.default_rng(0)
+    is_bad = rng.random(200) < 0.3
+    return rng.normal(size=(200, 1)) + is_bad[:, None], np.where(is_bad, "bad", "good")
+
+
+def test_weights_reach_a_pipeline_or_are_refused():
+    X, y = overlapping()
+    weights = np.where(y == "bad", 3.0, 1.0)
+    bare, piped = (
+        mr.evaluate(model, X, y, sample_weight=weights).posterior
+        for model in (LogisticRegression(), make_pipeline(make_pipeline(LogisticRegression())))
+    )
+    assert piped == pytest.approx(bare)
+    with pytest.raises(mr.InputError, match="KNeighborsClassifier takes no sample weights"):
+        mr.evaluate(KNeighborsClassifier(), X, y, sample_weight=weights)
+
+
+def test_a_splitter_that_lacks_its_groups_is_a_clear_error():
+    with pytest.raises(mr.InputError, match="GroupKFold cannot split"):
+        mr.evaluate(LogisticRegression(), *overlapping(), cv=GroupKFold(3))
+
+
+def test_a_note_is_said_once_for_all_folds():
+    with pytest.warns(mr.MinriskNote, match="no probabilities") as notes:
+        mr.evaluate(LinearSVC(), *overlapping())
+    assert len(notes) == 1
+
+
+def test_bounds_ignore_caps_and_say_so():
+    free, capped = (
+        mr.bayes_risk_bounds(
+            mr.evaluate(mr.NaiveBayes(), *overlapping(), LOSS.with_reject(0.6), capacity=cap)
+        )
+        for cap in (None, {"decline": 0, "reject": 1})
+    )
+    assert (capped.low, capped.high) == (free.low, free.high)
+    assert "without the caps" in str(capped)

@@ -4,6 +4,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from pytest import approx
 from scipy import stats
@@ -99,3 +100,14 @@ def test_units(scale, shift):
 def test_refusals(data, options, message):
     with pytest.raises(mr.InputError, match=message):
         mr.bootstrap(data, **options)
+
+
+def test_columns_pair_alike_in_every_container():
+    columns = {"a": SKEWED.tolist(), "b": (SKEWED**2).tolist()}
+    run = partial(mr.bootstrap, n_resamples=99)
+    expected = run((SKEWED, SKEWED**2), np.dot).interval
+    assert run(tuple(columns.values()), np.dot).interval == approx(expected)
+    for table in columns, pa.table(columns):
+        assert run(table, lambda rows: np.dot(rows["a"], rows["b"])).interval == approx(expected)
+    assert run(tuple(columns.values())).estimate == approx([SKEWED.mean(), (SKEWED**2).mean()])
+    assert run((SKEWED,)).interval == run(SKEWED).interval

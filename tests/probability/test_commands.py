@@ -121,3 +121,20 @@ def test_groups_may_mix_numbers_and_words(run, table):
     data = table("children,rent\n" + "".join(f"{n},1.5\n{n},2.5\n" for n in [*range(12), "many"]))
     groups = json.loads(run("estimate", data, "--by", "children", "--json").out)["groups"]
     assert (len(groups), groups[-1]["group"]) == (13, "many")
+
+
+def test_a_narrow_interval_gets_the_digits_that_it_needs(run, table):
+    assert "1000000.2" in run("estimate", table("v\n" + "1000000.1\n1000000.3\n" * 50)).out
+
+
+def test_a_named_prior_suggests_its_family(run, table):
+    found = json.loads(run("estimate", table("v\n0\n1\n1\n"), "--prior", "gamma(2,1)", "--json").out)
+    assert found["groups"][0]["family"] == "poisson"
+
+
+def test_a_category_keeps_its_colour_from_group_to_group():
+    def colours(data):
+        ax = mr.plot_posterior(mr.estimate(list(data), "categorical"), ax=Figure().add_subplot())
+        return {line.get_label(): line.get_color() for line in ax.lines}
+
+    assert colours("aab") == colours("abb")

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -78,3 +79,14 @@ def test_natural_frequencies():
 def test_refusals(change, message):
     with pytest.raises(mr.InputError, match=message):
         mr.diagnose(**{"prevalence": 0.01, "sensitivity": 0.9, "specificity": 0.9} | change)
+
+
+def test_a_prevalence_written_as_a_fraction_is_exact():
+    found = mr.diagnose("1/1000", 0.99, 0.99)
+    assert (found.posterior, found.intervals) == (approx(99 / 1098), None)
+    assert mr.diagnose((1, 1000), 0.99, 0.99).intervals
+
+
+def test_rates_may_be_a_column():
+    found = mr.diagnose(0.01, pd.Series([0.9, 0.8]), pd.Series([0.9, 0.7]), "+-")
+    assert found == mr.diagnose(0.01, [0.9, 0.8], [0.9, 0.7], "+-")

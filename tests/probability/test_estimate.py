@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -179,3 +180,16 @@ def test_empty_data(family):
 def test_refusals(arguments, message):
     with pytest.raises(mr.InputError, match=message):
         mr.estimate(*arguments)
+
+
+@pytest.mark.parametrize("table", [dict, pa.table, pl.DataFrame, pd.DataFrame])
+def test_new_rows_are_matched_by_name_in_any_table(table):
+    first, more = {"a": ROWS[:9, 0], "b": ROWS[:9, 1]}, {"b": ROWS[9:, 1], "a": ROWS[9:, 0]}
+    found = mr.estimate(table(first), "multivariate_gaussian", "ml").update(table(more))
+    assert found.parameters["mean"] == approx(ROWS[:, :2].mean(axis=0))
+
+
+def test_the_bandwidth_posterior_is_smooth():
+    posterior = mr.estimate(ROWS[:, 0], "kernel").posterior
+    density = posterior.pdf(np.linspace(*posterior.ppf([0.01, 0.99]), 300))
+    assert np.abs(np.diff(density)).max() < 0.05 * density.max()

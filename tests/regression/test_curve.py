@@ -150,3 +150,15 @@ def test_a_large_sample_recovers_its_curve():
 def test_refusals(settings, x, message):
     with pytest.raises(mr.InputError, match=message):
         mr.BayesianCurve(**settings).fit(x, Y[: len(x)])
+
+
+@pytest.mark.parametrize("kind", [mr.BayesianCurve, mr.BayesianRegression])
+def test_use_before_fit_is_a_minrisk_error(kind):
+    with pytest.raises(mr.MinriskError, match="Call fit first"):
+        kind().predict([[1.0]])
+    assert not hasattr(kind(), "coef_")
+
+
+def test_a_regression_takes_a_dict_of_columns_by_name():
+    model = mr.BayesianRegression("ml").fit({"a": X, "b": X**2}, 1 + X + 3 * X**2)
+    assert model.predict({"b": [4], "a": [2]}) == approx([15])

@@ -48,6 +48,7 @@ def curve(
     """
     from minrisk.models.regression.curve import Curve, Points
     from minrisk.models.regression.inference import Settings
+    from minrisk.probability.checks import tail_names
 
     settings = Settings(estimate, prior_precision, noise_precision)
     wanted = int(degree) if degree.isdecimal() else degree
@@ -65,13 +66,13 @@ def curve(
         return
     print(f"{table.columns[1]} against x = {table.columns[0]}, n = {len(table):,}\n{fitted}")
     if predictions:
-        header = ["x", "mean", "sd", f"{50 * (1 - level):g}%", f"{50 * (1 + level):g}%"]
+        header = ["x", "mean", "sd", *tail_names(level)]
         print("\n" + text_table(header, ([*each.values()] for each in predictions), digits=8))
 
 
 def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> "pl.DataFrame":
     """The complete rows of x, which may be a date, and y."""
-    from minrisk.probability.checks import complete_rows
+    from minrisk.probability.columns import complete_rows
     from minrisk.tables.files.reader import open_table
 
     file = open_table(data, reading)

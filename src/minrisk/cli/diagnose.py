@@ -40,8 +40,9 @@ def diagnose(
 ) -> None:
     """Give the probability of a condition after each test.
 
-    A RATE is 0.9, 90%, or counts such as 90/100, which add credible intervals. For different tests, repeat
-    --sensitivity and --specificity once for each result. With costs, it also gives the best action.
+    A RATE is 0.9, 90% or 90/100. For a test, 90/100 means counts, which add credible intervals; a prevalence
+    is exact. For different tests, repeat --sensitivity and --specificity once for each result. With costs,
+    it also gives the best action.
 
     \b
     Example:

@@ -1,9 +1,9 @@
 """minrisk estimate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from math import isnan
+from math import inf, isnan, log10
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_GROUPS = 1000
 MOST_PLOTTED_GROUPS = 12
+_FAMILY_OF_PRIOR = {"beta": "bernoulli", "gamma": "poisson", "normal": "gaussian"}
 _FAMILY_HELP = "bernoulli, categorical, poisson, gaussian or kernel. By default, what the values suggest."
 
 
@@ -121,7 +122,7 @@ def _read(
     reading: ReadOptions,
 ) -> tuple["pl.DataFrame", list[str], str | None]:
     """The complete rows of the columns in question, and their names as the file spells them."""
-    from minrisk.probability.checks import complete_rows
+    from minrisk.probability.columns import complete_rows
     from minrisk.tables.files.reader import open_table
     from minrisk.tables.files.refusals import offering
 
@@ -161,13 +162,15 @@ def _is_success(values: "pl.Series", success: str) -> "pl.Series":
 def _suggested_family(values: "pl.DataFrame", prior: str | None, sd: float | None) -> str:
     import polars as pl
 
-    first = values.to_series()
+    first, named = values.to_series(), (prior or "").strip().lower().partition("(")[0].strip()
     if values.width > 1 or sd is not None:
         return "gaussian"
+    if named in _FAMILY_OF_PRIOR:
+        return _FAMILY_OF_PRIOR[named]
     if first.dtype == pl.Boolean or (first.dtype.is_numeric() and ((first == 0) | (first == 1)).all()):
         return "bernoulli"
     if first.dtype.is_numeric():
-        return "poisson" if prior and prior.lower().startswith("gamma") else "gaussian"
+        return "gaussian"
     if (
         first.dtype.is_temporal()
         or first.cast(pl.String).str.contains(r"^[-+.,\d]*\d$").sum() > len(first) / 2
@@ -192,11 +195,13 @@ def _split(table: "pl.DataFrame", names: list[str], by: str | None) -> list[tupl
 
 
 def _text(title: str, figures: dict[str, Any], level: float) -> str:
+    from minrisk.probability.checks import tail_names
+
     title, estimates = f"{title}: n = {figures['n']:,}", figures["estimates"]
     if not estimates:
         return title
     title += f", {figures['family']}"
-    header = ["parameter", *estimates, f"{50 * (1 - level):g}%", f"{50 * (1 + level):g}%"]
+    header = ["parameter", *estimates, *tail_names(level)]
     rows = (
         [
             str(name),
@@ -207,7 +212,13 @@ def _text(title: str, figures: dict[str, Any], level: float) -> str:
     )
     if not isnan(figures["log_evidence"]):
         title += f", log evidence {figures['log_evidence']:.6g}"
-    return f"{title}\n{text_table(header, rows, digits=7)}"
+    return f"{title}\n{text_table(header, rows, _digits(figures['intervals'].values()))}"
+
+
+def _digits(intervals: Iterable[tuple[float, float]]) -> int:
+    """Seven, or as many as it takes to tell the ends of every interval apart."""
+    ratios = [abs(high) / (high - low) for low, high in intervals if low < high < inf]
+    return min(15, 3 + int(log10(max([1e4, *ratios]))))
 
 
 def _draw(groups: list[_Group], path: Path, level: float) -> None:

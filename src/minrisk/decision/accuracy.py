@@ -9,9 +9,8 @@ from scipy.special import betaincinv
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.probability.checks import probability
 from minrisk.probability.priors import Beta
-from minrisk.probability.wording import read_number
+from minrisk.probability.wording import read_number, read_probability
 
 _DRAWS = 20_000
 
@@ -20,22 +19,25 @@ Rate = float | Beta
 
 def as_rate(name: str, given: Any) -> Rate:
     """A probability from 0.9 or "90%". Counts, "90/100" or (90, 100), update a uniform prior to a Beta."""
-    if isinstance(given, str):
-        if "/" not in given:
-            return probability(name, read_number(name, given))
+    if isinstance(given, str) and "/" in given:
         hits, trials = (read_number(name, part) for part in given.split("/", 1))
     elif _are_counts(given):
         hits, trials = given
     else:
-        return given if isinstance(given, Beta) else probability(name, given)
+        return given if isinstance(given, Beta) else read_probability(name, given)
     if not (0 <= hits <= trials and trials > 0 and hits % 1 == trials % 1 == 0):
         raise InputError(f"{name} as counts is whole hits out of trials, such as 90/100, not {given!r}.")
     return Beta(hits + 1, trials - hits + 1)
 
 
+def as_prevalence(given: Any) -> Rate:
+    """As `as_rate`, except that "1/1000" is the exact fraction, as a textbook means it."""
+    return (read_probability if isinstance(given, str) else as_rate)("prevalence", given)
+
+
 def as_rates(name: str, given: Any) -> list[Rate]:
     """One rate, or a list with one for each test."""
-    several = isinstance(given, list | tuple | np.ndarray) and not _are_counts(given)
+    several = np.iterable(given) and not isinstance(given, str) and not _are_counts(given)
     return [as_rate(name, each) for each in (given if several else [given])]
 
 

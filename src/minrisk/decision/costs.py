@@ -64,7 +64,8 @@ def _as_expression(text: str, where: str) -> Cost:
         constant = pl.select(expression.polars.cast(pl.Float64)).item()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError, TypeError) as error:
         reason = str(error).partition("\n")[0]
-        raise InputError(f"{where}, {text!r}, cannot be read: {reason}. {_FORMS}") from None
+        remedy = "Compare a true-or-false column, as in WHEN vip = true." if "Boolean" in reason else _FORMS
+        raise InputError(f"{where}, {text!r}, cannot be read: {reason}. {remedy}") from None
     return as_cost(math.nan if constant is None else constant, where)
 
 
@@ -117,6 +118,11 @@ def _trial_rows(
 
 def per_row(cost: Cost, n_rows: int, table: "Table | None") -> float | Array:
     """A cost's value: one number, or one for each of `n_rows`."""
+    if isinstance(cost, str) and table is not None and table.n_rows != n_rows:
+        raise InputError(
+            f"The data has {table.n_rows:,} rows, but there are {n_rows:,} to decide. "
+            "Pass the table that the posteriors came from."
+        )
     values = _evaluated(cost, table) if isinstance(cost, str) else cost
     if isinstance(values, np.ndarray) and len(values) != n_rows:
         raise InputError(

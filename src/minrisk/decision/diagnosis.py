@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from minrisk.compute.jit import Array
-from minrisk.decision.accuracy import Rate, Record, as_rate, as_rates, draws
+from minrisk.decision.accuracy import Rate, Record, as_prevalence, as_rates, draws
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
-from minrisk.probability.checks import probability, tails
-from minrisk.probability.wording import read_number
+from minrisk.probability.checks import tail_names, tails
+from minrisk.probability.wording import read_probability
 from minrisk.tables.values import folded, matcher
 
 _PRESENT = {"ill", "sick", "disease", "diseased", "infected", "present", "positive", "yes", "true", "1", "+"}
@@ -68,7 +68,7 @@ class Diagnosis(Printable):
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        header = ["results", "probability", "evidence", *(f"{100 * tail:g}%" for tail in tails(self.level))]
+        header = ["results", "probability", "evidence", *tail_names(self.level)]
         rows: list[list[Any]] = [["before", self.prevalence, None, None, None]]
         for i, (posterior, evidence) in enumerate(zip(self.posteriors, self.evidences, strict=True)):
             rows.append(
@@ -125,16 +125,14 @@ def diagnose(
 ) -> Diagnosis:
     """Apply Bayes' rule to each of `results`, such as "++-".
 
-    A rate is a probability, or counts such as "90/100". For different tests give lists, one entry per result;
-    equal entries are retests. `correlation` is between retests, given the truth. `loss` has two truths, of
-    which `condition` is the one tested for; it can be left out where one is plain, such as "ill" or "well".
+    A test's rate is a probability, or counts such as "90/100"; a prevalence of "1/1000" is exact. For
+    different tests give lists, one entry per result; equal entries are retests. `correlation` is between
+    retests, given the truth. `loss` has two truths, of which `condition` is the one tested for; it can be
+    left out where one is plain, such as "ill" or "well".
     """
     signs, ends = _signs(results), tails(level)
     tests = _tests(as_rates("sensitivity", sensitivity), as_rates("specificity", specificity), len(signs))
-    r = probability(
-        "correlation",
-        read_number("correlation", correlation) if isinstance(correlation, str) else correlation,
-    )
+    r = read_probability("correlation", correlation)
     if r > 0 and len(set(tests)) == len(tests) > 1:
         note("The correlation has no effect: it is between retests, and these tests all differ.")
     generator = np.random.default_rng(0)
@@ -142,7 +140,7 @@ def diagnose(
         test: (Record(draws(test[0], generator), r), Record(1 - draws(test[1], generator), r))
         for test in dict.fromkeys(tests)
     }
-    belief = _Belief(draws(as_rate("prevalence", prevalence), generator), records)
+    belief = _Belief(draws(as_prevalence(prevalence), generator), records)
     uncertain = len(belief.prevalence) > 1 or not all(
         isinstance(rate, float) for test in tests for rate in test
     )

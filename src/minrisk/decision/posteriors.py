@@ -16,11 +16,13 @@ ROUNDING = 0.011  # three probabilities printed to two decimals may sum to 0.99
 def as_posterior(
     posterior: Any, classes: Iterable[Any] | None, expected: Sequence[Any] = ()
 ) -> tuple[Array, tuple[Any, ...]]:
-    """(rows x classes that sum to 1, the classes), from an array, one row, a dict by class or a frame.
+    """(rows x classes that sum to 1, the classes), from an array, one row, a frame, a dict or a Series.
 
     An array without `classes` is taken to follow `expected` only if those are sorted, as a model's are.
     """
     names = None if classes is None else plain_labels(classes)
+    if _is_labelled_series(posterior):
+        posterior = dict(posterior.items())
     if isinstance(posterior, Mapping):
         values, own = _floats(list(posterior.values())).T, plain_labels(posterior)
     else:
@@ -39,6 +41,11 @@ def as_posterior(
             "It needs a row for each case and one column for each class, as predict_proba gives."
         )
     return _normalised(values), names
+
+
+def _is_labelled_series(values: Any) -> bool:
+    """Whether this is a pandas Series with an index of its own, not the default numbering."""
+    return hasattr(values, "iloc") and values.ndim == 1 and list(values.index) != list(range(len(values)))
 
 
 def _floats(values: Any) -> Array:

@@ -13,6 +13,7 @@ from minrisk.decision.rule import TIE, decide
 from minrisk.display import Printable
 from minrisk.errors import InputError
 from minrisk.probability.checks import probability
+from minrisk.tables.values import in_order
 
 _MOST_CANDIDATES = 200
 # Where among the candidates a run of tests may start. More starts would each have less power.
@@ -78,7 +79,7 @@ def promise_errors(
     for name, value in ("max_error", max_error), ("confidence", confidence):
         if probability(name, value) in (0, 1):
             raise InputError(f"{name} must lie between 0 and 1, not {value}: no sample can show that.")
-    labels = () if classes is not None else sorted(set(np.ravel(y).tolist()), key=str)
+    labels = () if classes is not None else in_order(set(np.ravel(y).tolist()))
     probabilities, names = as_posterior(posterior, classes, labels)
     named = decide(probabilities, None, names)
     wrong = named.choice != truth_codes(y, names, len(named))

@@ -61,9 +61,13 @@ def estimate_priors(posterior: Any, training_priors: Any, classes: Iterable[Any]
 
 
 def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | None) -> tuple[Array, tuple]:
-    named = (
-        list(training_priors.keys()) if hasattr(training_priors, "items") else range(np.size(training_priors))
-    )
+    by_class = hasattr(training_priors, "items")
+    named = list(training_priors.keys() if by_class else range(np.size(training_priors)))
+    if getattr(posterior, "shape", ())[1:] not in ((), (len(named),)):
+        raise InputError(
+            f"There are {len(named)} training priors, but the posterior has {posterior.shape[1]} columns. "
+            "Give each class one share."
+        )
     probabilities, names = as_posterior(posterior, classes, named)
     before = class_shares(training_priors, names)
     if probabilities[:, before == 0].any():

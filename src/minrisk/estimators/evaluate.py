@@ -1,10 +1,14 @@
 """Cross-validated loss of minrisk's estimators and of any scikit-learn classifier."""
 
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
@@ -52,10 +56,25 @@ def evaluate(
     else:
         fit_predict = _by_estimator(model, _without_costs(X, examples, loss), examples, priors)
     if hasattr(cv, "get_n_splits"):
-        cv = cv.split(X, examples.codes, groups)
+        try:
+            cv = list(cv.split(X, examples.codes, groups))
+        except ValueError as error:
+            raise InputError(f"{type(cv).__name__} cannot split these rows: {error}") from None
     cv = list(cv) if isinstance(cv, Iterable) else cv
     protocol = Protocol(cv=cv, groups=groups, time=time, capacity=capacity, priors=priors, seed=random_state)
-    return cross_validate(fit_predict, examples, loss, protocol)
+    with _each_warning_once():
+        return cross_validate(fit_predict, examples, loss, protocol)
+
+
+@contextmanager
+def _each_warning_once() -> Iterator[None]:
+    """Every fold would repeat the same notes."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield
+    finally:
+        for each in {(each.category, str(each.message)): each for each in caught}.values():
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
 
 
 def _without_costs(X: Any, examples: Examples, loss: Loss | None) -> Any:
@@ -72,9 +91,7 @@ def _by_estimator(model: Any, X: Any, examples: Examples, priors: Any) -> FitPre
 
     def fit_predict(train: Array, test: Array) -> Prediction:
         weights = None if examples.weights is None else examples.weights[train]
-        options = {} if weights is None else {"sample_weight": weights}
-        fitted = clone(model, safe=False)
-        fitted.fit(_safe_indexing(X, train), labels[examples.codes[train]], **options)
+        fitted = _fitted(model, _safe_indexing(X, train), labels[examples.codes[train]], weights)
         rows, posterior = _safe_indexing(X, test), np.zeros((len(test), len(classes)))
         if hasattr(fitted, "predict_proba"):
             probabilities, known = as_posterior(fitted.predict_proba(rows), fitted.classes_)
@@ -88,3 +105,21 @@ def _by_estimator(model: Any, X: Any, examples: Examples, priors: Any) -> FitPre
         return Prediction(posterior)
 
     return fit_predict
+
+
+def _fitted(model: Any, X: Any, y: Array, weights: Array | None) -> Any:
+    """A fitted copy. A pipeline's weights go to its last step, unless metadata routing directs them."""
+    copy = last = clone(model, safe=False)
+    prefix = ""
+    while hasattr(last, "steps") and not get_config()["enable_metadata_routing"]:
+        step, last = last.steps[-1]
+        prefix += f"{step}__"
+    if weights is not None and not _takes_weights(last):
+        raise InputError(f"{type(last).__name__} takes no sample weights. Leave them out, or repeat rows.")
+    copy.fit(X, y, **({} if weights is None else {f"{prefix}sample_weight": weights}))
+    return copy
+
+
+def _takes_weights(model: Any) -> bool:
+    parameters = signature(model.fit).parameters.values()
+    return any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters)

@@ -5,15 +5,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from minrisk.compute.jit import Array
-from minrisk.errors import InputError, listed
+from minrisk.errors import InputError
+from minrisk.estimators.base import UnfittedError
 from minrisk.models.regression.curve import Curve, Points
 from minrisk.models.regression.inference import Settings
 from minrisk.models.regression.linear import Regression
 from minrisk.models.regression.predictive import Predictive
-from minrisk.probability.checks import numbers
+from minrisk.probability.columns import as_frame, by_name, column_names, numbers
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
@@ -51,8 +52,14 @@ class _Regressor(RegressorMixin, BaseEstimator):
         return self._solution.log_evidence
 
     @property
+    def _fitted(self) -> Any:
+        if not self.__sklearn_is_fitted__():
+            raise UnfittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    @property
     def _solution(self) -> Any:
-        raise NotImplementedError
+        return self._fitted
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
         raise NotImplementedError
@@ -61,8 +68,7 @@ class _Regressor(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _predictive(self, X: Any) -> Predictive:
-        check_is_fitted(self)
-        return self.model_.predictive(self._features(X))
+        return self._fitted.predictive(self._features(X))
 
     def _settings(self) -> Settings:
         return Settings(self.estimate, self.prior_precision, self.noise_precision)
@@ -102,13 +108,12 @@ class BayesianRegression(_Regressor):
 
     @property
     def _solution(self) -> Any:
-        check_is_fitted(self)
-        return self.model_.fit
+        return self._fitted.fit
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
         if earlier is None:
-            x = _matrix(X)
-            names = [*getattr(X, "column_names", getattr(X, "columns", range(x.shape[1])))]
+            x = _matrix(X := as_frame(X))
+            names = column_names(X, x)
         else:
             x, names = self._features(X), earlier.names
         model = Regression(self._settings(), self.fit_intercept, names, earlier and earlier.statistics)
@@ -122,12 +127,7 @@ class BayesianRegression(_Regressor):
 
     def _features(self, X: Any) -> Array:
         names = self.model_.names
-        if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
-            present = set(getattr(X, "column_names", X.columns))
-            if absent := [name for name in names if name not in present]:
-                raise InputError(f"The table lacks columns that were fitted: {listed(absent)}. Add them.")
-            X = X.select(names) if hasattr(X, "column_names") else X[names]
-        x = _matrix(X)
+        x = _matrix(by_name(X, names) if hasattr(self, "feature_names_in_") else as_frame(X))
         if x.shape[1] != len(names):
             raise InputError(
                 f"X has {x.shape[1]} features, but BayesianRegression is expecting "
@@ -169,11 +169,6 @@ class BayesianCurve(_Regressor):
     def degree_probabilities_(self) -> dict[int, float]:
         """The posterior probability of each degree."""
         return self._solution.degree_probabilities
-
-    @property
-    def _solution(self) -> Any:
-        check_is_fitted(self)
-        return self.model_
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
         points = Points.of(self._features(X), _target(y), weights, self.degree)

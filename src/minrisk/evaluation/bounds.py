@@ -1,6 +1,6 @@
 """Estimated bounds on the Bayes risk: how much room any better model has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,11 +22,13 @@ class BayesRiskBounds(Printable):
 
     low: float
     high: float
+    ignores_caps: bool = False
 
     def __str__(self) -> str:
         return (
             f"The best possible model of these columns would lose from {figure(self.low, 3)} to "
-            f"{figure(self.high, 3)} per case. These are estimates, not guarantees."
+            f"{figure(self.high, 3)} per case{' without the caps' * self.ignores_caps}. "
+            "These are estimates, not guarantees."
         )
 
 
@@ -42,8 +44,10 @@ def bayes_risk_bounds(evaluation: Evaluation) -> BayesRiskBounds:
     misses = evaluation.posterior - np.eye(len(evaluation.classes))[evaluation.truth]
     impurity = min(evaluation.mean((misses**2).sum(axis=1)), _neighbour_error(evaluation))
     shares = np.bincount(evaluation.truth, evaluation.weights, costs.shape[1]) / evaluation.weights.sum()
-    high = min(evaluation.loss, float((costs @ shares).min()))
-    return BayesRiskBounds(min(high, least_risk(costs, shares, min(impurity, 1 - shares @ shares))), high)
+    uncapped = replace(evaluation, capacity=None)
+    high = min(uncapped.loss, uncapped.constant_loss)
+    low = least_risk(costs, shares, min(impurity, 1 - shares @ shares))
+    return BayesRiskBounds(min(low, high), high, bool(evaluation.capacity))
 
 
 def least_risk(costs: Array, shares: Array, impurity: float) -> float:

@@ -1,6 +1,6 @@
 """The bootstrap: the bias, standard error and confidence interval of any statistic of rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -11,7 +11,8 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks, in_threads
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, note, require_one_of
-from minrisk.probability.checks import complete, numbers, probability, tails, whole
+from minrisk.probability.checks import probability, tails, whole
+from minrisk.probability.columns import as_frame, complete, numbers
 from minrisk.probability.resampling import Moment, Quantile, RowFunction, Statistic
 
 STATISTICS = ("mean", "variance", "sd", "median", "quantile")
@@ -55,21 +56,19 @@ def bootstrap(
     """Resample the rows of `data` with replacement, and see how `statistic` varies.
 
     `statistic` is a name in STATISTICS, taken of each column ("quantile" needs `q`), or a function of rows.
-    A function gets a pandas or Polars table as such, a tuple of arrays as paired arguments, and anything
-    else as an array. `method` is "bca", "percentile" or "basic".
+    A function gets a pandas, Polars or Arrow table as such, a tuple of arrays or lists as paired arguments,
+    and anything else as an array. `method` is "bca", "percentile" or "basic".
     """
     require_one_of("method", method, ("bca", "percentile", "basic"))
     levels = tails(level)
     keys = _keys(random_state, whole("n_resamples", n_resamples, 2, 10**8))
-    paired = isinstance(data, tuple) and len(data) > 0 and all(getattr(part, "shape", ()) for part in data)
-    if paired and len({len(part) for part in data}) > 1:
-        raise InputError(f"Paired columns must have one length, not {[len(part) for part in data]}.")
+    parts = _paired(data)
     if callable(statistic):
-        function = _row_function(data if paired else (data,), statistic)
+        function = _row_function(parts, statistic)
         estimate, replicates = function.estimate(), function.resampled(keys)
         jackknifed = function.jackknifed
     else:
-        values = numbers(np.column_stack(data) if paired else data)
+        values = numbers(np.column_stack(parts) if len(parts) > 1 else parts[0])
         estimate, replicates, jackknifed = _of_columns(values, statistic, q, keys, n_jobs)
     replicates = _defined(estimate, replicates)
     columns = replicates.reshape(len(replicates), -1)
@@ -92,6 +91,16 @@ def bootstrap(
     spread = np.hypot.reduce(errors - bias) / np.sqrt(len(errors) - 1)
     interval = shaped(low), shaped(high)
     return Bootstrap(shaped(centres), shaped(bias), shaped(spread), interval, level, method, replicates)
+
+
+def _paired(data: Any) -> tuple[Any, ...]:
+    """The columns of a tuple of arrays or lists, as SciPy takes them. Other data is a single part."""
+    is_tuple = isinstance(data, tuple) and len(data) > 0
+    if not (is_tuple and all(isinstance(part, list) or getattr(part, "shape", ()) for part in data)):
+        return (data,)
+    if len({len(part) for part in data}) > 1:
+        raise InputError(f"Paired columns must have one length, not {[len(part) for part in data]}.")
+    return data
 
 
 def _keys(random_state: Any, count: int) -> Array:
@@ -128,18 +137,27 @@ def _of_columns(
 
 
 def _row_function(arguments: tuple[Any, ...], statistic: Callable[..., Any]) -> RowFunction:
-    is_table = [hasattr(part, "iloc") or hasattr(part, "get_column") for part in arguments]
-    tables = [part if kept else np.atleast_1d(part) for part, kept in zip(arguments, is_table, strict=True)]
+    tables = [_indexable(part) for part in arguments]
     _require_two(len(tables[0]))
 
     def of_rows(rows: Array) -> Array:
-        value = statistic(*(getattr(table, "iloc", table)[rows] for table in tables))
+        value = statistic(*(_taken(table, rows) for table in tables))
         try:
             return np.asarray(value, dtype=float)
         except (TypeError, ValueError):
             raise InputError(f"The statistic must return a number or an array, not {value!r}.") from None
 
     return RowFunction(of_rows, len(tables[0]))
+
+
+def _indexable(part: Any) -> Any:
+    if any(hasattr(part, mark) for mark in ("iloc", "get_column", "column_names")):
+        return part
+    return as_frame(part) if isinstance(part, Mapping) else np.atleast_1d(part)
+
+
+def _taken(table: Any, rows: Array) -> Any:
+    return table.take(rows) if hasattr(table, "column_names") else getattr(table, "iloc", table)[rows]
 
 
 def _require_two(n_rows: int) -> None:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from minrisk.errors import InputError, require_one_of
-from minrisk.probability.checks import numbers, positive
+from minrisk.probability.checks import positive
+from minrisk.probability.columns import numbers
 from minrisk.probability.families.base import Estimate
 from minrisk.probability.families.categorical import Bernoulli, Categorical
 from minrisk.probability.families.gaussian import Gaussian, KnownSpreadGaussian

@@ -9,7 +9,8 @@ import numpy as np
 
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed
-from minrisk.probability.checks import complete, finite, numbers
+from minrisk.probability.checks import finite
+from minrisk.probability.columns import complete, numbers
 from minrisk.tables.inputs import as_table
 from minrisk.tables.values import in_order, matcher
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from minrisk.errors import InputError
+from minrisk.probability.checks import probability
 from minrisk.probability.priors import Beta, Dirichlet, Gamma, Normal
 
 _GUESS = re.compile(r"(?:about\s+)?(.+?),?\s*(?:give or take|\+/?-|±)\s*(.+)", re.IGNORECASE)
@@ -23,6 +24,11 @@ def read_number(name: str, text: str) -> float:
         )
     except (ValueError, ZeroDivisionError):
         raise InputError(f"{name} must be a number such as 0.25, 25% or 1/4, not {text!r}.") from None
+
+
+def read_probability(name: str, given: Any) -> float:
+    """A number from 0 to 1, which may be written as text."""
+    return probability(name, read_number(name, given) if isinstance(given, str) else given)
 
 
 def read_prior(text: str, kind: Any) -> Any:

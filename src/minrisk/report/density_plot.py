@@ -36,7 +36,7 @@ def plot_densities(model: Any, loss: Loss | None = None, X: Any = None, ax: Axes
     choice = decide(posterior, loss, loss.truths).choice.reshape(joint.shape[:-1])
     regions = _regions(ax, choice, loss, (axes[0][0], axes[0][-1], span[0], span[1]))
     ax.set(xlabel=names[0], ylabel=names[1] if len(axes) == 2 else "Prior × density")
-    legend(ax, [*curves, *regions], ncols=2, fontsize="small")
+    legend(ax, [*curves, *regions], ncols=2, fontsize="small", frameon=len(axes) == 2, framealpha=0.9)
     return finished(ax)
 
 

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from minrisk.errors import InputError
-from minrisk.probability.checks import numbers, tails
+from minrisk.probability.checks import tails
+from minrisk.probability.columns import numbers
 from minrisk.report.style import GREY, axes_or_new, colour, finished, legend
 
 if TYPE_CHECKING:
@@ -34,8 +35,9 @@ def plot_belief(diagnosis: "Diagnosis", ax: Axes | None = None) -> Axes:
     if len(beliefs) <= 12:
         ax.set_xticks(steps, ["before", *(f"{i + 1}: {sign}" for i, sign in enumerate(diagnosis.results))])
         for step, belief in enumerate(beliefs):
+            rise = -12 if step and beliefs[step - 1] > belief > 0.05 else 7  # clear of the line that arrives
             ax.annotate(
-                f"{100 * belief:.4g}%", (step, belief), (-4, 7), textcoords="offset points", ha="right"
+                f"{100 * belief:.4g}%", (step, belief), (-6, rise), textcoords="offset points", ha="right"
             )
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(
@@ -56,7 +58,8 @@ def plot_posterior(
         raise InputError(f"The parameter must be one of {list(posteriors)}, not {parameter!r}.")
     names = [next(iter(posteriors)) if parameter is None else parameter]
     if categories := (parameter is None and estimate.family == "categorical"):
-        names = sorted(posteriors, key=estimate.parameters.__getitem__, reverse=True)[:_MOST_LINES]
+        common = sorted(posteriors, key=estimate.parameters.__getitem__, reverse=True)[:_MOST_LINES]
+        names = [name for name in posteriors if name in common]  # so that groups share their colours
     handles: list[Any] = []
     for i, name in enumerate(names):
         prior, posterior = priors.get(name), posteriors[name]

@@ -7,18 +7,19 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.probability.checks import complete, numbers
+from minrisk.probability.columns import complete, numbers
 
 
 def usable_rows(features: Array, target: Any, weights: Any) -> tuple[Array, Array, Array]:
     """The rows that have a target and a weight above 0."""
     target = numbers(target, "y")
     weights = np.ones(len(target)) if weights is None else numbers(weights, "sample_weight")
-    if not (len(features),) == target.shape == weights.shape:
-        raise InputError(
-            f"x has {len(features):,} rows, but y has shape {target.shape} and the weights {weights.shape}. "
-            "Give one value for each row."
-        )
+    for name, values in ("y", target), ("sample_weight", weights):
+        if values.shape != (len(features),):
+            raise InputError(
+                f"x has {len(features):,} rows, but {name} has shape {values.shape}. "
+                "Give one value for each row."
+            )
     if not (weights >= 0).all():
         raise InputError("A sample weight is a count of rows, so it cannot be negative or missing.")
     keep = complete(np.isnan(target)) & (weights > 0)

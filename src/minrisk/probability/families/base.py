@@ -9,7 +9,8 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, require_one_of
-from minrisk.probability.checks import complete, numbers, tails
+from minrisk.probability.checks import tails
+from minrisk.probability.columns import complete, numbers
 from minrisk.probability.wording import read_prior
 
 

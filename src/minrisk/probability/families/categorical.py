@@ -10,7 +10,7 @@ from scipy import stats
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.probability.checks import complete
+from minrisk.probability.columns import complete
 from minrisk.probability.conjugate import category_probabilities, dirichlet_log_normaliser
 from minrisk.probability.families.base import Estimate, one_column, refuse_values
 from minrisk.probability.priors import Beta, Dirichlet

@@ -130,10 +130,8 @@ class KnownSpreadGaussian(Gaussian):
         return (shrinkage - self.count * log(2 * pi * self._variance) - squares / self._variance) / 2
 
     def _point(self) -> tuple[float, float]:
-        return self._after.mean if self.method in (
-            "map",
-            "bayes",
-        ) else self.statistics.mean.item(), self._variance
+        mean = self._after.mean if self.method in ("map", "bayes") else self.statistics.mean.item()
+        return mean, self._variance
 
     def _distributions(self, belief: NormalInverseGamma) -> dict[str, Any]:
         return {"mean": stats.norm(belief.mean, self.sd / sqrt(belief.strength))}

@@ -6,7 +6,7 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from scipy import special, stats
+from scipy import interpolate, special, stats
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
@@ -15,6 +15,7 @@ from minrisk.probability.rule import normalised
 
 _MOST_COMPARED = 1000
 _WIDTHS_TRIED = 40
+_WIDTHS_INTERPOLATED = 1000
 _WIDTHS_MIXED = 8
 
 
@@ -57,7 +58,9 @@ class Sample:
         inside = np.flatnonzero(scores > scores.max() - 12)
         low, high = widths.take([inside[0] - 1, inside[-1] + 1], mode="clip")
         widths = np.geomspace(low, high, _WIDTHS_TRIED)
-        return widths * span * (len(part) / len(self.values)) ** 0.2, np.array(list(map(held_out, widths)))
+        smooth = interpolate.CubicSpline(np.log(widths), list(map(held_out, widths)))
+        widths = np.geomspace(low, high, _WIDTHS_INTERPOLATED)
+        return widths * span * (len(part) / len(self.values)) ** 0.2, smooth(np.log(widths))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

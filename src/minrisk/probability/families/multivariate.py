@@ -9,7 +9,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.probability.checks import column_names, complete, numbers
+from minrisk.probability.columns import by_name, column_names, complete, numbers
 from minrisk.probability.conjugate import NormalInverseWishart
 from minrisk.probability.families.base import Estimate, NoSpreadError
 from minrisk.probability.families.elliptical import Elliptical
@@ -69,11 +69,7 @@ class MultivariateGaussian(Estimate):
 
     def update(self, more: Any) -> Self:
         """A new estimate. A table's columns are matched by name."""
-        if hasattr(more, "columns") and self.names != list(range(len(self.names))):
-            if absent := [name for name in self.names if name not in more.columns]:
-                raise InputError(f"The new rows lack columns: {listed(absent)}. Add them.")
-            more = more[self.names]
-        return super().update(more)
+        return super().update(by_name(more, self.names))
 
     @property
     def names(self) -> list[Any]:
