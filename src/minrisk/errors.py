@@ -1,8 +1,11 @@
 """What minrisk raises and what it remarks on."""
 
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import takewhile
 from types import ModuleType
 
 
@@ -27,8 +30,10 @@ class MinriskNote(UserWarning):
 
 
 def note(message: str) -> None:
-    """Tell the user once: a warning in Python, a line on standard error from a command."""
-    warnings.warn(message, MinriskNote, stacklevel=2)
+    """Tell the user once: a warning at their own line in Python, a line on standard error from a command."""
+    frames = traceback.walk_stack(sys._getframe())
+    ours = takewhile(lambda found: found[0].f_globals.get("__name__", "").startswith("minrisk."), frames)
+    warnings.warn(message, MinriskNote, stacklevel=1 + len(list(ours)))
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.datasets import load_digits
 from sklearn.metrics import log_loss
 
@@ -107,3 +107,32 @@ def test_it_keeps_learning_from_batches(shared_data):
         model.partial_fit(table[start : start + 800], y[start : start + 800])
     last = log_loss(y[test], model.predict_proba(table[test]))
     assert last < first and last < 1.05 * held_out_log_loss(table, y, 40_000)
+
+
+@pytest.mark.parametrize(("values", "foreign"), [(["m", "f"], ["new", None]), ([1.5, 7.5], [np.nan])])
+def test_a_foreign_value_is_no_evidence(values, foreign):
+    noise = np.random.default_rng(0).normal(size=400)
+    model = mr.BayesClassifier().fit(pd.DataFrame({"c": values * 200, "z": noise}), ["a", "b"] * 200)
+    cases = pd.DataFrame({"c": foreign, "z": 0.0})
+    posterior, explanation = model.predict_proba(cases), model.explain(cases)
+    assert_allclose(posterior, 0.5, atol=0.1)
+    assert_allclose(softmax(explanation.baseline + explanation.contributions.sum(axis=1), axis=1), posterior)
+
+
+def test_a_lone_row_can_be_the_second_class():
+    model = mr.BayesClassifier().fit(np.c_[[0, 1, 2] * 20 + [10.0]], ["a"] * 60 + ["b"])
+    assert model.predict([[10.01]]) == "b"
+
+
+def test_it_says_when_a_second_class_makes_a_plan_possible():
+    X, y = np.random.default_rng(0).normal(size=(200, 2)), np.repeat(["a", "b"], 100)
+    model = mr.BayesClassifier().partial_fit(X[:100], y[:100], classes=["a", "b"])
+    with pytest.warns(mr.MinriskNote, match="outgrown"):
+        model.partial_fit(X[100:], y[100:])
+
+
+def test_its_trees_grow_as_fine_as_the_classes_need():
+    random = np.random.default_rng(0)
+    X = random.integers(40, size=(14_000, 2))
+    y = random.integers(2, size=(40, 40))[X[:, 0], X[:, 1]]
+    assert (mr.BayesClassifier().fit(X[:12_000], y[:12_000]).predict(X[12_000:]) == y[12_000:]).mean() > 0.98

@@ -204,3 +204,35 @@ def test_priors_shift_the_posterior(make, mixed):
 def test_a_continuous_target_is_refused(make, mixed, target):
     with pytest.raises(mr.InputError, match="continuous"):
         make().fit(mixed()[0], target)
+
+
+@pytest.mark.parametrize("first", [0, np.nan])
+@pytest.mark.parametrize("name", ["id", "number"])
+def test_an_id_may_have_a_gap_or_a_repeat(name, first):
+    X = pd.DataFrame({name: np.r_[first, :199], "z": np.random.default_rng(0).normal(size=200)})
+    with pytest.warns(mr.MinriskNote, match="like an ID"):
+        assert mr.NaiveBayes().fit(X, np.repeat(["a", "b"], 100)).kinds_[name] == "identifier"
+
+
+def test_categories_match_between_float32_and_float64():
+    X = np.array([[0.2], [0.7]] * 10)
+    for fitted, asked in (X, X.astype(np.float32)), (X.astype(np.float32), X):
+        model = mr.NaiveBayes(columns="categorical").fit(fitted, ["a", "b"] * 10)
+        assert_allclose(model.predict_proba(asked[:2])[:, 0], [11 / 12, 1 / 12])
+
+
+def test_a_sparse_cell_may_have_several_entries():
+    X = sparse.csr_array(([1, 1, 1, 1, 1], [0, 0, 1, 0, 1], [0, 2, 3, 4, 5]), shape=(4, 2))
+    model = mr.NaiveBayes(columns="bernoulli").fit(X, list("abab"))
+    assert_allclose(model.predict_proba(X)[:, 0], [0.9, 0.1, 0.9, 0.1])
+    assert X.nnz == 5
+
+
+@pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
+@pytest.mark.parametrize("covariance", ["full", "shared"])
+def test_a_column_that_fills_late_joins_the_covariance(covariance):
+    random, y = np.random.default_rng(0), np.arange(90) % 2
+    X = random.normal(size=(90, 3)) @ random.normal(size=(3, 3)) + y[:, None]
+    X[:10, 1] = np.nan
+    batched = mr.GaussianBayes(covariance).fit(X[:10], y[:10]).partial_fit(X[10:], y[10:])
+    assert_allclose(batched.predict_proba(X), mr.GaussianBayes(covariance).fit(X, y).predict_proba(X))

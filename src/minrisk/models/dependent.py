@@ -40,6 +40,20 @@ def dependent_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term
     return [term for term in (joint, *rest) if term.columns]
 
 
+def with_gaussian_terms(
+    terms: tuple[Term, ...], recipe: Recipe, late: Schema, sample: Sample
+) -> tuple[Term, ...]:
+    """A Gaussian classifier's terms, with columns that no row has had until now."""
+    joined = [*terms, *dependent_terms(recipe, late, sample)]
+    old, new, *_ = *(term for term in joined if isinstance(term, MultivariateTerm)), None, None
+    if old and new:
+        wider = replace(
+            old, columns=old.columns + new.columns, statistic=old.statistic.widened(len(new.columns))
+        )
+        return tuple(wider if term is old else term for term in joined if term is not new)
+    return tuple(joined)
+
+
 def _gaussian(recipe: Recipe, schema: Schema, sample: Sample) -> Term:
     columns = schema.of_kind("numeric", "time", "gaussian")
     if len(columns) > (most := int((MOST_COVARIANCES / len(sample.classes)) ** 0.5)):

@@ -5,6 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from minrisk.compute.jit import Array
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed, note
@@ -20,7 +23,7 @@ from minrisk.terms.term import Term
 
 PLANNING_ROWS = 40_000
 _ROWS_FOR_KINDS = 4000
-FEWEST_ROWS_TO_WEIGH = 24
+_FEWEST_ROWS_TO_WEIGH = 24
 NOTHING_TO_LEARN = "There is nothing to learn from: no row has both a label and a weight above zero."
 
 
@@ -51,9 +54,7 @@ def fit(
     if loss is not None:
         as_loss(loss, known)
     schema = Schema.inferred(sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class)
-    is_weighed = (
-        recipe.model == "auto" and len(sample.labels) >= FEWEST_ROWS_TO_WEIGH and len(sample.classes) > 1
-    )
+    is_weighed = recipe.model == "auto" and can_be_weighed(np.bincount(sample.labels.codes))
     if is_weighed:
         from minrisk.models.default.plan import default_plan
 
@@ -74,6 +75,11 @@ def fit(
         if known == fitted.classes
         else holding(fitted, tally_of(fitted).merged(Tally.empty(known, len(fitted.terms))))
     )
+
+
+def can_be_weighed(rows_by_class: Array) -> bool:
+    """Whether there are rows to hold out, and two classes that still have a row when one is held out."""
+    return rows_by_class.sum() >= _FEWEST_ROWS_TO_WEIGH and (rows_by_class >= 2).sum() >= 2
 
 
 def drawn(recipe: Recipe, source: Source) -> Sample:

@@ -9,9 +9,9 @@ from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
 from minrisk.models.examples import Source
 from minrisk.models.fitting import (
-    FEWEST_ROWS_TO_WEIGH,
     NOTHING_TO_LEARN,
     accumulated,
+    can_be_weighed,
     drawn,
     holding,
     tally_of,
@@ -39,7 +39,7 @@ def updated(
         from minrisk.models.default.weighing import reweighed
 
         classifier = reweighed(classifier, drawn(classifier.recipe, source), n_jobs)
-    elif classifier.schema.of_kind(EMPTY) and classifier.recipe.model in ("auto", "naive"):
+    elif classifier.schema.of_kind(EMPTY):
         classifier = _with_late_columns(classifier, source)
     known, arriving = tally_of(classifier), accumulated(classifier.terms, classifier.schema, source, n_jobs)
     return holding(classifier, known.merged(_respelled(arriving, known) if respell else arriving))
@@ -74,9 +74,7 @@ def outgrown(classifier: Classifier) -> str | None:
     total, planned = classifier.totals.sum(), classifier.planned_total
     if classifier.recipe.model != "auto" or planned >= _ROWS_OF_A_MATURE_PLAN:
         return None
-    is_naive = (
-        classifier.weights is None and total >= 2 * FEWEST_ROWS_TO_WEIGH and len(classifier.classes) > 1
-    )
+    is_naive = classifier.weights is None and can_be_weighed(classifier.totals / 2)
     if is_naive or total >= _OUTGROWN * planned:
         return (
             f"The data has outgrown the plan: the terms were chosen on {planned:,.0f} rows, "
@@ -102,12 +100,16 @@ def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
     waiting = tuple(name for name in schema.of_kind(EMPTY) if name in table.names)
     found = inferred_kinds(table, waiting, sample.is_sorted_by_class) if waiting and table.n_rows else {}
     late = {kind: tuple(names) for kind, names in found.items() if kind not in (EMPTY, IDENTIFIER)}
-    terms = naive_terms(
-        classifier.recipe, Schema(schema.names, late, schema.is_named), replace(sample, table=table)
-    )
+    arrivals, sample = Schema(schema.names, late, schema.is_named), replace(sample, table=table)
+    if classifier.recipe.model == "gaussian":
+        from minrisk.models.dependent import with_gaussian_terms
+
+        terms = with_gaussian_terms(classifier.terms, classifier.recipe, arrivals, sample)
+    else:
+        terms = (*classifier.terms, *naive_terms(classifier.recipe, arrivals, sample))
     groups = schema.groups | {kind: schema.of_kind(kind) + names for kind, names in late.items()}
     groups[EMPTY] = tuple(name for name in groups[EMPTY] if not any(name in names for names in late.values()))
-    return replace(classifier, schema=replace(schema, groups=groups), terms=(*classifier.terms, *terms))
+    return replace(classifier, schema=replace(schema, groups=groups), terms=terms)
 
 
 def _same_plan(ours: Any, theirs: Any) -> bool:

@@ -72,6 +72,11 @@ class Scatter:
         mean = np.where(count > 0, mean - origin[:, None], 0) / unit[:, None]
         return Scatter(count, mean, products / unit[:, None] / unit)
 
+    def widened(self, n_more: int) -> "Scatter":
+        """With more columns, which none of these rows has."""
+        arrays = np.broadcast_arrays(self.count, self.mean, self.products)
+        return Scatter(*(np.pad(array, [(0, 0), (0, n_more), (0, n_more)]) for array in arrays))
+
     def among_classes(self, positions: Array, n_classes: int) -> "Scatter":
         """The same scatter in a longer or reordered list of classes."""
         return Scatter(

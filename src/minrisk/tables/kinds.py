@@ -1,6 +1,7 @@
 """Inferring what each column is: a number, a time, a category, a text, or nothing to learn from."""
 
 import re
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from minrisk.tables.table import Names, Table
 
 EMPTY, IDENTIFIER = "empty", "identifier"
 ROWS_TO_SPOT_AN_ID = 50
+_MOST = 0.95  # real IDs have the odd gap, repeat or slip
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|idx|index_?col|no|nr)\.?$|^(index|row|row.?(num|number)|#|unnamed: 0)$)"
@@ -30,7 +32,7 @@ def inferred_kinds(sample: Table, names: Names, sorted_by_class: bool) -> dict[s
     if numeric:
         # Most columns show in their first rows that they are neither empty nor an ID.
         head = sample.rows(slice(0, min(sample.n_rows, ROWS_TO_SPOT_AN_ID))).numbers(numeric)
-        for j in np.flatnonzero(np.isnan(head).all(axis=0) | _distinct_whole_numbers(head)):
+        for j in np.flatnonzero(np.isnan(head).all(axis=0) | _distinct_whole_numbers(head, 0.75)):
             kinds[numeric[j]] = _kind_of_numbers(sample, numeric[j], sorted_by_class)
     for j in np.flatnonzero(~is_numeric):
         kinds[names[j]] = _kind_of_other(sample, names[j], sorted_by_class)
@@ -42,9 +44,11 @@ def inferred_kinds(sample: Table, names: Names, sorted_by_class: bool) -> dict[s
     return groups
 
 
-def _distinct_whole_numbers(values: Array) -> Array:
-    is_candidate = (values == np.floor(values)).all(axis=0)
-    is_candidate[is_candidate] = (np.diff(np.sort(values[:, is_candidate], axis=0), axis=0) > 0).all(axis=0)
+def _distinct_whole_numbers(values: Array, share: float) -> Array:
+    """For each column, whether it has only whole numbers, distinct in this share of the rows."""
+    is_candidate: Any = ~(values > np.floor(values)).any(axis=0)
+    steps = np.diff(np.sort(values[:, is_candidate], axis=0), axis=0)
+    is_candidate[is_candidate] = (steps > 0).sum(axis=0) + 1 >= np.floor(share * len(values))
     return is_candidate
 
 
@@ -53,18 +57,19 @@ def _kind_of_numbers(sample: Table, name: str, sorted_by_class: bool) -> str:
     values = sample.numbers((name,))
     if np.isnan(values).all():
         return EMPTY
-    if not _distinct_whole_numbers(values)[0]:
+    if not _distinct_whole_numbers(values, _MOST)[0]:
         return "numeric"
     if sample.n_rows >= 5 and _ID_NAME.search(name):
         return IDENTIFIER
     if sample.n_rows < ROWS_TO_SPOT_AN_ID:
         return "numeric"
-    steps, rows_apart = np.diff(values[:, 0]), np.diff(sample.positions)
-    n_rows = rows_apart.sum() + 1
+    present = ~np.isnan(values[:, 0])
+    steps, rows_apart = np.diff(values[present, 0]), np.diff(np.asarray(sample.positions)[present])
+    n_rows, span = rows_apart.sum() + 1, np.ptp(values[present])
     # A sample's few rows may be distinct by chance, so its values must also span the rows that it stands for.
-    counts_rows = n_rows - 1 <= np.ptp(values) * 1.02 and np.ptp(values) <= 2 * n_rows
-    is_regular = (steps * rows_apart[0] == steps[0] * rows_apart).all()
-    is_monotone = (steps > 0).all() or (steps < 0).all()
+    counts_rows = n_rows - 1 <= span / _MOST and span <= 2 * n_rows
+    is_regular = np.mean(steps / rows_apart == np.median(steps / rows_apart)) >= _MOST
+    is_monotone = max(np.mean(steps > 0), np.mean(steps < 0)) >= _MOST
     is_complete = n_rows <= 2 * sample.n_rows
     is_id = is_regular or (counts_rows and (is_complete or is_monotone)) or (is_monotone and sorted_by_class)
     return IDENTIFIER if is_id else "numeric"
@@ -96,8 +101,8 @@ def _kind_of_other(sample: Table, name: str, sorted_by_class: bool) -> str:
         words >= 2 and (n_distinct > len(column) / 2 or n_distinct > 1000) and _is_prose(examples, words)
     ):
         return "text"
-    is_unique = n_distinct > 0.95 * len(column)
-    enough_rows = len(column) >= (5 if _ID_NAME.search(name) else 20)
+    is_unique = n_distinct > _MOST * len(column)
+    enough_rows = len(column) >= (5 if _ID_NAME.search(name) else ROWS_TO_SPOT_AN_ID)
     return IDENTIFIER if is_unique and enough_rows else "categorical"
 
 

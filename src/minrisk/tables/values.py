@@ -5,11 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 
 def folded(value: Any) -> str:
     """A value as a person would compare it: 1, 1.0 and "1" are alike, and so are "Good" and " good"."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    elif isinstance(value, float) and abs(value) < 1e38 and float(np.float32(value)) == value:
+        value = np.float32(value)  # which is written 0.2, and not 0.20000000298023224
     text = unicodedata.normalize("NFKC", str(value)).strip().casefold()
     whole, point, zeros = text.partition(".")
     return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text

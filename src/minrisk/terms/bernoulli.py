@@ -78,6 +78,9 @@ class BernoulliTerm(Term):
         """Rows x columns of 0 and 1: present, and missing if any value is."""
         if table.is_sparse:
             counts = table.counts(self.columns)
+            if not counts.has_canonical_format:  # a cell may have several entries
+                counts = counts.astype(float, copy=True)
+                counts.sum_duplicates()
             return type(counts)(((counts.data > 0) * 1.0, counts.indices, counts.indptr), counts.shape), None
         values = table.numbers(self.columns)
         missing = np.isnan(values)

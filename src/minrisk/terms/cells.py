@@ -26,6 +26,10 @@ class CellTerm(Term):
     def cells(self, table: Table) -> Array:
         """Parts x rows of int32: each row's cell, numbered within the part. -1 gives no evidence."""
 
+    def telling_cells(self, table: Table) -> Array:
+        """The cells to score by, where those are fewer than the cells that are counted."""
+        return self.cells(table)
+
     @property
     @abstractmethod
     def starts(self) -> Array:
@@ -40,11 +44,11 @@ class CellTerm(Term):
         return Counts.of(self.cells(table), self.starts, labels)
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        add_looked_up(self.cells(table), *self._lookup, weights, scores)
+        add_looked_up(self.telling_cells(table), *self._lookup, weights, scores)
 
     def part_scores(self, table: Table, n_classes: int) -> Array:
         starts, lookup = self._lookup
-        return lookup[:, :n_classes][self.cells(table) + starts[:, None]]
+        return lookup[:, :n_classes][self.telling_cells(table) + starts[:, None]]
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         for part, weight, scores in zip(self.parts, weights, self.part_scores(table, n_classes), strict=True):

@@ -40,6 +40,7 @@ class DensityTerm(Term):
 
     With g = -log(a class's share of the classes' densities), the two parts are -min(g, CLIPPED_AT) and
     -DAMPED_FROM * log(1 + g / DAMPED_FROM): far from the data a density is too sure of itself.
+    Foreign values stand at their means, which no real row may do, so the parts shrink by their share.
     """
 
     embedding: Embedding
@@ -63,7 +64,7 @@ class DensityTerm(Term):
         scores += np.tensordot(weights, self.part_scores(table, scores.shape[1]), 1)
 
     def part_scores(self, table: Table, n_classes: int) -> Array:
-        return self._scores(self.embedding.coordinates(table))
+        return self._scores(self.embedding.coordinates(table)) * self._known_share(table)
 
     def held_out_scores(self, sample: Table, labels: Labels) -> Array:
         points = self.embedding.coordinates(sample)
@@ -79,12 +80,12 @@ class DensityTerm(Term):
         """By the chain rule. The triangular whitening's first rows give the first columns' marginal."""
         points, (owners, _, whitening, centres) = self.embedding.coordinates(table), self.components
         columns, distances = self.embedding.columns, np.zeros((len(owners), table.n_rows))
-        before = np.zeros((table.n_rows, n_classes))
+        before, known = np.zeros((table.n_rows, n_classes)), self._known_share(table)
         for d, column in enumerate(columns):
             distances += (whitening[:, d] @ points.T - centres[:, d, None]) ** 2
             if d + 1 == len(columns) or columns[d + 1] != column:
                 after = np.tensordot(weights, self._parts_from(distances.copy(), d + 1), 1)
-                yield column, after - before
+                yield column, known * (after - before)
                 before = after
 
     @cached_property
@@ -110,6 +111,11 @@ class DensityTerm(Term):
         return Components(
             owners, np.log(shares), whitening, (whitening @ scatter.mean[used][..., None])[..., 0]
         )
+
+    def _known_share(self, table: Table) -> Array:
+        """Rows x 1: the share of the columns whose values are not foreign."""
+        foreign = self.embedding.grid.foreign(table)[np.unique(self.embedding.sources)]
+        return 1 - foreign.sum(axis=0, dtype=np.uint16)[:, None] / len(foreign)
 
     def _scatter(self, points: Array, labels: Labels) -> ComponentScatter:
         components, centres = np.zeros(len(labels), np.int32), list(self.centres.values())

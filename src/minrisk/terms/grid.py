@@ -15,6 +15,7 @@ from minrisk.tables.table import Names, Table
 from minrisk.tables.values import in_order, matcher
 
 MOST_BINS = 255
+FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +23,14 @@ class Grid:
     """Code 0 is missing. A number's code is 1 + the count of its column's `edges` below it.
 
     A category's code is its place in its column's `levels`, or one past the last for any other value.
+    `complete` names the columns that had next to no gaps when the grid was planned.
     """
 
     numeric: Names
     edges: tuple[Array, ...]
     categorical: Names = ()
     levels: tuple[tuple[Any, ...], ...] = ()
+    complete: Names = ()
 
     @classmethod
     def planned(
@@ -38,21 +41,18 @@ class Grid:
         edges = tuple(_edges(column.astype(float), labels.weights, bins) for column in values.T)
         counted = CategoryCounts.of(sample.categories(categorical), labels)
         by_column = np.split(counted.counts.sum(axis=1), counted.starts[1:-1])
-        return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)))
+        gaps = [
+            *(labels.weights @ np.isnan(values) if numeric else ()),
+            *(own[0] for own in by_column if len(own)),
+        ]
+        complete = tuple(name for name, n in zip(numeric + categorical, gaps, strict=True) if n < FEWEST_ROWS)
+        return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)), complete)
 
-    def of_columns(self, kept: list[int]) -> "Grid":
-        """The grid of the columns at these rising positions."""
-        numeric, others = (
-            [j for j in kept if j < len(self.numeric)],
-            [j - len(self.numeric) for j in kept if j >= len(self.numeric)],
-        )
-        fields = (
-            (self.numeric, numeric),
-            (self.edges, numeric),
-            (self.categorical, others),
-            (self.levels, others),
-        )
-        return Grid(*(tuple(values[j] for j in positions) for values, positions in fields))  # type: ignore[arg-type]
+    def of_columns(self, kept: set[str]) -> "Grid":
+        """The grid of some of its columns."""
+        edges = {name: own for name, own in zip(self.numeric, self.edges, strict=True) if name in kept}
+        levels = {name: own for name, own in zip(self.categorical, self.levels, strict=True) if name in kept}
+        return Grid(tuple(edges), tuple(edges.values()), tuple(levels), tuple(levels.values()), self.complete)
 
     @property
     def columns(self) -> Names:
@@ -67,6 +67,25 @@ class Grid:
     def codes(self, table: Table) -> Array:
         """Columns x rows of uint8."""
         return table.derived(self._fingerprint, lambda: self._codes(table))
+
+    @cached_property
+    def is_foreign(self) -> Array:
+        """Columns x codes: those unknown to the plan, a new category or a complete column's gap."""
+        is_foreign, complete = np.zeros((len(self.columns), 256), bool), set(self.complete)
+        is_foreign[:, 0] = [name in complete for name in self.columns]
+        for own, levels in zip(is_foreign[len(self.numeric) :], self.levels, strict=True):
+            own[len(levels)] = len(levels) < MOST_BINS  # else rare values share this code
+        return is_foreign
+
+    def foreign(self, table: Table) -> Array:
+        """Columns x rows: whether the code `is_foreign`."""
+
+        def marked() -> Array:
+            codes, last = self.codes(table), (self.sizes - 1).astype(np.uint8)[:, None]
+            is_last_foreign = np.take_along_axis(self.is_foreign, last, axis=1)
+            return (codes == 0) & self.is_foreign[:, :1] | (codes == last) & is_last_foreign
+
+        return table.derived((self._fingerprint, self.complete), marked)
 
     def numbers(self, table: Table) -> Array:
         """Numeric columns x rows of float64."""

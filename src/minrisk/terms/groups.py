@@ -42,6 +42,13 @@ class GroupsTerm(ShrunkTerm):
                 own += values[j]
         return cells
 
+    def telling_cells(self, table: Table) -> Array:
+        """A group says nothing of a row that has a foreign value in it."""
+        cells, foreign = self.cells(table), self.grid.foreign(table)
+        for group, own in zip(self.groups, cells, strict=True) if foreign.any() else ():
+            own[foreign[list(group)].any(axis=0)] = -1
+        return cells
+
     @cached_property
     def sizes(self) -> list[int]:
         """How many coarse values each column has."""
@@ -57,11 +64,12 @@ class GroupsTerm(ShrunkTerm):
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """By the chain rule: a column adds what it changes once the columns before it are known."""
-        for g, (group, cells) in enumerate(zip(self.groups, self.cells(table), strict=True)):
+        for g, (group, cells) in enumerate(zip(self.groups, self.telling_cells(table), strict=True)):
             counts, before = self.cell_counts[self.starts[g] : self.starts[g + 1]], 0.0
             for position, j in enumerate(group):
                 later = int(np.prod([self.sizes[other] for other in group[position + 1 :]]))
                 known = counts.reshape(-1, later, n_classes).sum(axis=1)
                 after = np.log(shrunk_ratios(known, self.class_totals, self.strength))[cells // later]
+                after[cells < 0] = 0
                 yield self.grid.columns[j], weights[g] * (after - before)
                 before = after

@@ -24,6 +24,7 @@ class PartitionsTerm(Term):
     """Each tree cuts the rows into cells, and a cell's counts give a ratio P(cell | class) / P(cell).
 
     The two parts pool the trees: the log of their mean ratio, and the mean of their log ratios.
+    A row goes down a tree only as far as its values are known to the grid, and is scored where it stops.
     """
 
     grid: Grid
@@ -40,9 +41,9 @@ class PartitionsTerm(Term):
         return [Part(f"{self.family}, {pool}", self.columns) for pool in ("mixed", "multiplied")]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        cells, n_classes = self._cells(table), scores.shape[1]
-        means = np.zeros((table.n_rows, 2 * n_classes))
-        add_looked_up(cells, self.trees.starts, self._lookup, np.full(len(cells), 1 / len(cells)), means)
+        stops, n_classes = self.trees.stops(self.grid.codes(table), self.grid.foreign(table)), scores.shape[1]
+        means, shares = np.zeros((table.n_rows, 2 * n_classes)), np.full(len(stops), 1 / len(stops))
+        add_looked_up(stops, 0 * self.trees.roots, self._lookup, shares, means)
         scores += weights[0] * np.log(means[:, :n_classes]) + weights[1] * means[:, n_classes:]
 
     def held_out_scores(self, sample: Table, labels: Labels) -> Array:
@@ -56,22 +57,18 @@ class PartitionsTerm(Term):
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """Each cut on a row's path credits its column with the change that it makes to the estimate."""
-        ratios = shrunk_ratios(self.trees.node_totals(self.statistic.counts), self._totals, self.strength)
-        ratios[self.trees.roots] = 1
-        changes = self.trees.changes_by_column(
-            self.grid.codes(table), np.hstack([ratios - 1, np.log(ratios)])
-        )
-        mixed, multiplied = changes[..., :n_classes], changes[..., n_classes:]
+        changes = self.trees.changes_by_column(self.grid.codes(table), self.grid.foreign(table), self._lookup)
+        mixed, multiplied = changes[..., :n_classes], changes[..., n_classes : 2 * n_classes]
         excess = mixed.sum(axis=0)
         to_logs = np.divide(np.log1p(excess), excess, out=np.ones_like(excess), where=excess != 0)
         for j in self.trees.used_columns:
             yield self.grid.columns[j], weights[0] * to_logs * mixed[j] + weights[1] * multiplied[j]
 
-    @cached_property
+    @property
     def ratios(self) -> Array:
-        """Cells x classes."""
-        ratios = shrunk_ratios(self.statistic.counts, self._totals, self.strength)
-        ratios[self.trees.starts[:-1][np.diff(self.trees.starts) == 1]] = 1  # a tree with no cut says nothing
+        """Nodes x classes. A root says nothing."""
+        ratios = shrunk_ratios(self.trees.node_totals(self.statistic.counts), self._totals, self.strength)
+        ratios[self.trees.roots] = 1
         return ratios
 
     @cached_property
@@ -80,7 +77,8 @@ class PartitionsTerm(Term):
 
     @cached_property
     def _lookup(self) -> Array:
-        return padded(np.hstack([self.ratios, np.log(self.ratios)]))
+        ratios = self.ratios
+        return padded(np.hstack([ratios, np.log(ratios)]))
 
     def _cells(self, table: Table) -> Array:
         return self.trees.cells(self.grid.codes(table))

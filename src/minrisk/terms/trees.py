@@ -38,7 +38,7 @@ class Trees:
     @cached_property
     def is_leaf(self) -> Array:
         """For each node."""
-        return self.children == np.arange(len(self.children))
+        return self.children == self._nodes
 
     @cached_property
     def starts(self) -> Array:
@@ -51,26 +51,43 @@ class Trees:
         return np.unique(self.columns[~self.is_leaf]).tolist()
 
     def cells(self, codes: Array) -> Array:
-        """Trees x rows of int32, from columns x rows of codes."""
-        cells = np.empty((len(self.roots), codes.shape[1]), np.int32)
-        _descend(codes, self.roots, self.columns, self.children, self.masks, self._cell_of_node, cells)
-        return cells
+        """Trees x rows of int32: the leaf, numbered within its tree, from columns x rows of codes."""
+        return self._descended(codes, self._cell_of_node)
+
+    def stops(self, codes: Array, foreign: Array) -> Array:
+        """Trees x rows of int32: the node at which a row meets a leaf, or a cut of a value marked foreign."""
+        stops = self._descended(codes, self._nodes)
+        if len(rows := np.flatnonzero(foreign.any(axis=0))):
+            _walk(codes, foreign, rows, *self._arrays, np.empty((0, 0)), np.empty((0, 0, 0)), stops)
+        return stops
 
     def node_totals(self, by_cell: Array) -> Array:
         """Nodes x classes: the sums of cells x classes over the leaves under each node."""
         totals = np.zeros((len(self.children), by_cell.shape[1]))
         totals[self.is_leaf] = by_cell
-        for node in np.flatnonzero(~self.is_leaf)[::-1].tolist():
-            totals[node] = totals[self.children[node]] + totals[self.children[node] + 1]
+        _add_up(self.children, totals)
         return totals
 
-    def changes_by_column(self, codes: Array, by_node: Array) -> Array:
-        """Columns x rows x values: the steps in nodes x values along each row's paths, the trees' mean."""
+    def changes_by_column(self, codes: Array, foreign: Array, by_node: Array) -> Array:
+        """Columns x rows x values: the steps in nodes x values on the way to the `stops`, the trees' mean."""
         changes = np.zeros((*codes.shape, by_node.shape[1]))
-        _add_steps(
-            codes, self.roots, self.columns, self.children, self.masks, by_node / len(self.roots), changes
-        )
+        stops = np.empty((len(self.roots), codes.shape[1]), np.int32)
+        _walk(codes, foreign, np.arange(codes.shape[1]), *self._arrays, by_node, changes, stops)
+        changes /= len(self.roots)
         return changes
+
+    def _descended(self, codes: Array, number_of_leaf: Array) -> Array:
+        numbers = np.empty((len(self.roots), codes.shape[1]), np.int32)
+        _descend(codes, *self._arrays, number_of_leaf, numbers)
+        return numbers
+
+    @property
+    def _arrays(self) -> tuple[Array, Array, Array, Array]:
+        return self.roots, self.columns, self.children, self.masks
+
+    @cached_property
+    def _nodes(self) -> Array:
+        return np.arange(len(self.children), dtype=np.int32)
 
     @cached_property
     def _cell_of_node(self) -> Array:
@@ -129,14 +146,31 @@ def _goes_right(masks: Array, node: Any, code: int) -> np.uint64:
 
 
 @kernel
-def _add_steps(
-    codes: Array, roots: Array, columns: Array, children: Array, masks: Array, by_node: Array, changes: Array
+def _walk(
+    codes: Array,
+    foreign: Array,
+    rows: Array,
+    roots: Array,
+    columns: Array,
+    children: Array,
+    masks: Array,
+    by_node: Array,
+    changes: Array,
+    stops: Array,
 ) -> None:
-    for i in range(codes.shape[1]):
-        for t in range(len(roots)):
+    for t in range(len(roots)):
+        for i in rows:
             node = np.int64(roots[t])
-            while children[node] != node:
+            while children[node] != node and not foreign[columns[node], i]:
                 child = children[node] + np.int64(_goes_right(masks, node, codes[columns[node], i]))
                 for v in range(by_node.shape[1]):
                     changes[columns[node], i, v] += by_node[child, v] - by_node[node, v]
                 node = child
+            stops[t, i] = node
+
+
+@kernel
+def _add_up(children: Array, totals: Array) -> None:
+    for node in range(len(children) - 1, -1, -1):
+        for k in range(totals.shape[1] if children[node] != node else 0):
+            totals[node, k] = totals[children[node], k] + totals[children[node] + 1, k]

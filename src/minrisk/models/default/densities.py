@@ -11,7 +11,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.terms.density import DensityTerm
 from minrisk.terms.embedding import Embedding
-from minrisk.terms.grid import Grid
+from minrisk.terms.grid import FEWEST_ROWS, Grid
 from minrisk.terms.kernel import normal_scores
 
 
@@ -65,7 +65,9 @@ class Candidates(NamedTuple):
             sizes = np.bincount(codes, labels.weights, 256)
             is_numeric = j < len(grid.numeric)
             levels = np.flatnonzero(sizes[:1] if is_numeric else sizes)
-            found.indicators.extend(_indicators(j, sizes, levels[:1] if len(levels) == 2 else levels))
+            found.indicators.extend(
+                _indicators(j, sizes, levels[:1] if len(levels) == 2 else levels, grid.is_foreign[j])
+            )
             if is_numeric and np.count_nonzero(sizes[1:]) > 1:
                 priority = 2 - sizes.max() / sizes.sum()
                 scores = normal_scores(sizes, np.array([0, 256]))
@@ -110,12 +112,15 @@ def density_term(
     )
 
 
-def _indicators(source: int, sizes: Array, levels: Array) -> Iterator[Coordinate]:
+def _indicators(source: int, sizes: Array, levels: Array, is_foreign: Array) -> Iterator[Coordinate]:
+    """A foreign value stands at the mean."""
     total = sizes.sum()
     for level in levels.tolist():
-        if 3 <= sizes[level] <= total - 3:
+        if FEWEST_ROWS <= sizes[level] <= total - FEWEST_ROWS:
             share = sizes[level] / total
-            yield Coordinate(share * (1 - share), source, 2 * ((np.arange(256) == level) - share))
+            yield Coordinate(
+                share * (1 - share), source, 2 * ((np.arange(256) == level) - share) * ~is_foreign
+            )
 
 
 def _standardising(values: Array, weights: Array) -> tuple[float, float]:

@@ -57,7 +57,7 @@ def _searched(grid: Grid, sample: Table, labels: Labels, seed: int, n_jobs: int 
         ShrunkCategoricalTerm(columns=grid.categorical, strength=_CATEGORY_STRENGTH),
     ]
     singles = [term for term in singles if term.columns]
-    partitions = partition_terms(grid, sample, labels, seed, n_jobs)
+    partitions = list(partition_terms(grid, sample, labels, seed, n_jobs))
     candidates = Candidates.of(grid, sample, labels)
     searches: list[Callable[[], Term | None]] = [partial(group_term, singles, grid, sample, labels)]
     searches += [partial(density_term, shape, candidates, grid, sample, labels, seed) for shape in SHAPES]

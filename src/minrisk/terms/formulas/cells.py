@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.terms.categorical import CategoricalTerm
 from minrisk.terms.cells import CellTerm
-from minrisk.terms.formulas.language import Formula, kept, looked_up, total
+from minrisk.terms.formulas.language import Formula, choice, kept, looked_up, total
 from minrisk.terms.formulas.row import Row
 from minrisk.terms.groups import GroupsTerm
 from minrisk.terms.kernel import KernelTerm
@@ -33,8 +33,12 @@ def group_scores(term: GroupsTerm, weights: Array, row: Row) -> Iterator[list[Fo
         coarse = term.coarse[j, : term.grid.sizes[j]].astype(int)
         return looked_up(row.code(term.grid, j), coarse * prod(term.sizes[other] for other in later))
 
-    cells = (kept(total(digit(j, group[i + 1 :]) for i, j in enumerate(group))) for group in term.groups)
-    return _cell_scores(term, weights, cells)
+    def cell(group: tuple[int, ...]) -> Formula:
+        is_silent = total(row.foreign(term.grid, j) for j in group) > 0
+        number = total(digit(j, group[i + 1 :]) for i, j in enumerate(group))
+        return kept(choice((is_silent, prod(term.sizes[j] for j in group)), otherwise=number))
+
+    return _cell_scores(term, weights, map(cell, term.groups))
 
 
 def _cell_scores(term: CellTerm, weights: Array, cells: Iterable[Formula]) -> Iterator[list[Formula]]:

@@ -17,6 +17,7 @@ from minrisk.terms.formulas.language import (
     kept,
     looked_up,
     squared_distance,
+    total,
     vector,
 )
 from minrisk.terms.formulas.row import Row
@@ -30,9 +31,14 @@ def density_scores(term: DensityTerm, weights: Array, row: Row) -> Iterator[list
         by_class.append(log_sum_exp(own) if own else kept(IMPOSSIBLE))
     everything = log_sum_exp(by_class)
     gaps = (call("least", everything - log, -math.log(LEAST_SHARE)) for log in by_class)
+    columns = np.unique(term.embedding.sources).tolist()
+    known = total(row.foreign(term.embedding.grid, j) for j in columns) * (-1.0 / len(columns)) + 1.0
     yield [
-        call("least", gap, CLIPPED_AT) * -weights[0]
-        - call("ln", gap / DAMPED_FROM + 1.0) * (DAMPED_FROM * weights[1])
+        known
+        * (
+            call("least", gap, CLIPPED_AT) * -weights[0]
+            - call("ln", gap / DAMPED_FROM + 1.0) * (DAMPED_FROM * weights[1])
+        )
         for gap in gaps
     ]
 

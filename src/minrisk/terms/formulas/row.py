@@ -10,7 +10,16 @@ from minrisk.tables.numbers import ISO_DATE
 from minrisk.tables.table import LARGEST_FLOAT
 from minrisk.tables.values import folded, matcher
 from minrisk.terms.formulas.functions import standardised
-from minrisk.terms.formulas.language import Formula, call, choice, edges_below, kept, matched, string
+from minrisk.terms.formulas.language import (
+    Formula,
+    call,
+    choice,
+    edges_below,
+    kept,
+    looked_up,
+    matched,
+    string,
+)
 from minrisk.terms.grid import Grid
 from minrisk.terms.poisson import LARGEST_COUNT
 
@@ -61,6 +70,11 @@ class Row:
             (column, edges.tobytes()),
             lambda: choice((number.is_missing(), 0), otherwise=edges_below(number, edges) + 1),
         )
+
+    def foreign(self, grid: Grid, j: int) -> Formula:
+        """1 if that code is foreign to the grid, and otherwise 0."""
+        code, marks = self.code(grid, j), grid.is_foreign[j, : grid.sizes[j]]
+        return self._once((code, marks.tobytes()), lambda: looked_up(code, marks.astype(int)))
 
     def _plain(self, column: str) -> Formula:
         return self._once(("plain", column), lambda: Formula("trimmed lower case", (self.text(column),)))
