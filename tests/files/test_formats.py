@@ -120,6 +120,7 @@ def test_partitioned_folder(save, tmp_path):
     assert read_table(tmp_path / "all").rows() == [(1, "north"), (2, "south")]
 
 
+@pytest.mark.filterwarnings("ignore:.*is read as GBK")
 def test_batches_agree_on_what_appears_late(save, small_chunks):
     rows = [f'{n};{n};1.{n:03};01/02/2024;"two\nlines";good\r\n' for n in range(300)]
     last = "0,5;007;2.000,5;25/02/2024;中文字符测试;Good\r\n"
@@ -134,6 +135,11 @@ def test_batches_agree_on_what_appears_late(save, small_chunks):
     assert values["e"].to_list() == ["two\nlines"] * 300 + ["中文字符测试"]
     assert set(values["f"]) == {"good"}
     assert table.read().equals(values)
+
+
+def test_words_are_counted_over_all_batches(read, small_chunks):
+    rows = ["Good"] * 100 + ["good"] * 900 + ["bad"]
+    assert read("a,b\n" + "".join(f"{word},1\n" for word in rows))["a"] == ["good"] * 1000 + ["bad"]
 
 
 def test_a_late_decimal_comma_never_changes_earlier_numbers_silently(save, small_chunks):

@@ -1,10 +1,11 @@
 """Files as people save them give the same table as a clean one, or a message that names the cause."""
 
 import gzip
+import warnings
 
 import pytest
 
-from minrisk.errors import FileError, InputError
+from minrisk.errors import FileError, InputError, MinriskNote
 from minrisk.tables.files.reader import read_table
 from minrisk.tables.files.source import MAX_CELL_BYTES
 
@@ -65,6 +66,29 @@ def test_same_table(read, variant):
 def test_encodings(read, words, encoding):
     contents = f"{words[0]},n\n" + "".join(f"{word},1\n" for word in words[1:])
     assert read(contents.encode(encoding))[words[0]] == words[1:]
+
+
+@pytest.mark.parametrize("cell", ["°C", "Ů", "12Ԫ", "Ã©", "coding: gbk é", "x\0\0\0\0"])
+def test_valid_utf_8_is_read_as_such(read, cell):
+    assert read("a,b\n" + f"{cell},1\n" * 50)["a"] == [cell] * 50
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_late_character_at_the_end_of_a_chunk(read, small_chunks, encoding):
+    for padding in range(500, 512):
+        cells = ["x" * padding, "青绿乌黑"]
+        assert read("\n".join(["a", *cells]).encode(encoding))["a"] == cells
+
+
+def test_a_doubtful_encoding_is_said(read):
+    few = ("status;y\n" + "créé;a\nclos;b\n" * 200).encode("cp1252")
+    with pytest.warns(MinriskNote, match=r"is read as (GBK|Windows-1252), which gives 'cr.+--encoding"):
+        read(few)
+    with pytest.warns(MinriskNote, match="Windows-1252, which gives 'MÃ¼ller'"):
+        read("a\nMüller\nKöln\nGröße\nZürich\n".encode() + b"caf\xe9\n")
+    with warnings.catch_warnings(action="error"):
+        assert read(few, encoding="cp1252")["status"][0] == "créé"
+        assert read("色泽\n青绿\n乌黑\n浅白\n".encode("gbk")) == {"色泽": ["青绿", "乌黑", "浅白"]}
 
 
 def test_encoding_can_be_given(read):
@@ -142,6 +166,14 @@ def test_a_flag_settles_what_is_ambiguous(read, contents, message, options, tabl
     with pytest.raises(InputError, match=message):
         read(contents)
     assert read(contents, **options) == table
+
+
+@pytest.mark.parametrize(
+    "word", ["Gesamtergebnis", "合 计", "合\u3000计：", "小计", "Grand Total", "Total général", "Suma"]
+)
+def test_totals_in_other_words(read, word):
+    with pytest.raises(InputError, match=r"line 4.*row of totals"):
+        read(f"a,b\nx,1\ny,2\n{word},3\n")
 
 
 def test_header_row(read):

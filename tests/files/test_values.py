@@ -33,13 +33,20 @@ from minrisk.tables.files.reader import open_table
         ("12元", 12),
         ("EUR 7", 7),
         ("−3", -3),
+        ("1 234,50 zł", 1234.5),
+        ("12,50 kr", 12.5),
+        ("kr. 1.234,50", 1234.5),
+        ("-12,50 Kč", -12.5),
+        ("Fr. 1'234.50", 1234.5),
+        (" $-   ", 0),
+        (" -   € ", 0),
         ("1,5E+03", 1500),
     ],
 )
 @pytest.mark.parametrize("delimiter", ",;")
 @pytest.mark.parametrize("kind", [None, "number"])
 def test_numbers(column, cell, value, delimiter, kind):
-    assert column(["4", cell, "NA"], delimiter, kind) == [4, value, None]
+    assert column(["0", cell, "NA"], delimiter, kind) == [0, value, None]
 
 
 @given(st.lists(st.integers(-(10**11), 10**11), min_size=1, max_size=8), st.sampled_from([",.", ".,", " ,"]))
@@ -78,6 +85,9 @@ def test_whole_numbers_and_codes(column):
         ["1.5", "2.5", "1,5"],
         ["1.5", "2.5", "inf"],
         ["$1", "$2", "€3"],
+        ["1 zł", "2 zł", "3 Kč"],
+        ["6%", "7%", "6"],
+        ["0.5%", "0.4 %", "0.6"],
         ["2024-01-01", "2024-01-02", "soon"],
         ["2024-01-01", "2024-01-02", "2024-02-30"],
     ],
@@ -85,6 +95,16 @@ def test_whole_numbers_and_codes(column):
 def test_a_stray_cell_is_named(column, cells):
     with pytest.raises(InputError, match=f"line 4, column 'x': '{cells[2]}'"):
         column(cells)
+
+
+def test_fractions_among_percentages(column):
+    assert column(["6%", "0.06", "7%", "0"]) == [0.06, 0.06, 0.07, 0]
+    assert column(["1%", "2%", "60%", "0.5"]) == [0.01, 0.02, 0.6, 0.5]
+    assert column(["6%", "-999.0"], missing=("-999",)) == [0.06, None]
+
+
+def test_a_column_of_accounting_zeros(column):
+    assert column([" $-   "] * 3) == [0] * 3
 
 
 def test_remedies_for_a_stray_word(column):
@@ -134,6 +154,11 @@ def test_booleans(column):
         "31 Jan 2024",
         "31-Jan-24",
         "January 31, 2024",
+        "Wednesday, January 31, 2024",
+        "Wed 31 Jan 2024",
+        "2024年1月31日 星期三",
+        "2024年1月31日星期三",
+        "2024/1/31 上午 12:00:00",
     ],
 )
 def test_dates(column, cell):
@@ -141,7 +166,14 @@ def test_dates(column, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["2024-01-31 21:05", "2024-01-31T21:05:00.000Z", "1/31/2024 9:05 PM", "2024-02-01T05:05:00+08:00"]
+    "cell",
+    [
+        "2024-01-31 21:05",
+        "2024-01-31T21:05:00.000Z",
+        "1/31/2024 9:05 PM",
+        "2024/1/31 下午 9:05:00",
+        "2024-02-01T05:05:00+08:00",
+    ],
 )
 def test_times(column, cell):
     assert column([cell]) == [datetime(2024, 1, 31, 21, 5)]

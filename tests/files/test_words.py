@@ -10,6 +10,7 @@ from minrisk.tables.files.writer import table_writer
     [(word, "gbk") for word in ("好", "否", "北京", "5万", "B类", "臺灣")]
     + [(word, "cp1252") for word in ("Köln", "São Paulo", "año", "März", "é", "£", "Très bien")],
 )
+@pytest.mark.filterwarnings("ignore::minrisk.errors.MinriskNote")
 def test_one_word_outside_ascii_tells_the_encoding(read, word, encoding):
     rows = "".join(f"L{i:04},{i * 37 % 90},{word},rent\n" for i in range(30))
     assert read(f"id,age,city,housing\n{rows}".encode(encoding))["city"] == [word] * 30

@@ -22,6 +22,12 @@ def table(tmp_path):
     return written
 
 
+def test_a_level_may_be_a_percentage(run, table):
+    command = "estimate", table("x\n1.5\n2.5\n4\n"), "--column", "x", "--json", "--level"
+    assert json.loads(run(*command, "90%").out) == json.loads(run(*command, "0.9").out)
+    assert "--level" in run(*command, "high").err
+
+
 def test_diagnose_with_costs_or_a_loss_file(run, table):
     loss = table("action,truth,loss\ntreat,Ill,0\ntreat,well,1\ndo not treat,Ill,10\ndo not treat,well,0\n")
     for costs in ("--miss-cost", 10, "--false-alarm-cost", 1), ("--loss", loss):

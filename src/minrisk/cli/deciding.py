@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from minrisk.cli.cases import Cases, remark_on_unseen
+from minrisk.cli.cases import Cases, Remarks
 from minrisk.compute.jit import Array
 from minrisk.decision.allocation import Allocation
 from minrisk.decision.loss import Loss
@@ -77,7 +77,7 @@ def write_decisions(
     reached: Callable[[str], None],
 ) -> Totals:
     """Write each row as it was typed, then its action, risk, posteriors and reasons."""
-    allocation, totals, remarked = None, Totals(), set[str]()
+    allocation, totals, remarks = None, Totals(), Remarks(policy.classifier, "--reasons marks each.")
     if policy.capacity:
         reached("sharing out the capacity")
         allocation = Allocation(
@@ -86,7 +86,7 @@ def write_decisions(
     for table, raw in cases:
         posterior, costs, decisions = policy.uncapped(table)
         decisions = allocation.capped(decisions) if allocation else decisions
-        remark_on_unseen(policy.classifier, table, remarked, "--reasons marks each.")
+        remarks.on(table)
         added = list(_columns(policy.classifier.classes, posterior, decisions))
         if n_reasons:
             reasons = reasons_for(policy.classifier, table, posterior, costs, decisions, n_reasons)

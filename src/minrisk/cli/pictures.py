@@ -7,8 +7,17 @@ from typing import Annotated, Any
 
 import typer
 
+from minrisk.cli.settings import number
+
 PlotOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
-LevelOption = Annotated[float, typer.Option(metavar="P", help="The probability that an interval holds.")]
+LevelOption = Annotated[
+    float,
+    typer.Option(
+        metavar="P",
+        parser=lambda text: number(str(text), "--level"),
+        help="The probability that an interval holds, as 0.9 or 90%.",
+    ),
+]
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def _new_rows(
     reached: Callable[[str], None],
 ) -> "Batches":
     """The model's columns, with those that were empty until now."""
-    from minrisk.cli.cases import Cases, remark_on_unseen, target_of
+    from minrisk.cli.cases import Cases, Remarks, target_of
     from minrisk.tables.files.reader import open_table
     from minrisk.tables.kinds import EMPTY
     from minrisk.tables.values import matcher
@@ -85,11 +85,11 @@ def _new_rows(
     cases = Cases(file, classifier, waiting, labels, weight)
     if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):
         note(f"Left out {listed(extra)}, which the model lacks. If one counts the rows, pass it as --weight.")
-    remarked = set[str]()
+    remarks = Remarks(classifier, "They count as new categories.")
 
     def examples_of(rows: "pl.DataFrame") -> "Examples":
         examples = training.examples_of(cases.with_fitted_names(rows), labels, weight)
-        remark_on_unseen(classifier, examples.table, remarked, "They count as new categories.")
+        remarks.on(examples.table)
         return examples
 
     return training.batches_of(cases.file, examples_of, reached)

@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 import polars as pl
 
-from minrisk.errors import InputError
+from minrisk.errors import InputError, note
 from minrisk.tables.files import layout, text
 from minrisk.tables.files.layout import Row
 from minrisk.tables.files.options import ReadOptions
@@ -127,7 +127,7 @@ class DelimitedFile:
 
     def _irregular(self, data: bytes, line: int) -> tuple[Block, bytes, int]:
         lines = list(io.StringIO(self._file.decoded(data, line)))
-        rows, done = [], 0
+        rows, done, after_blank = [], 0, False
         for row, used in self._parse(lines, line, self._delimiter):
             if used > len(lines):
                 break
@@ -136,6 +136,9 @@ class DelimitedFile:
             # In a file of one column, "" is how a missing value is written.
             if "".join(row.cells).strip() or (self._width == 1 and '"' in lines[done]):
                 rows.append(row)
+                if after_blank:
+                    note(f'Blank lines in {self.label} are skipped. For a row with no value, write "" or NA.')
+            after_blank = self._width == 1 and not lines[done].strip()
             done = used
         schema = dict.fromkeys(map(str, range(max(self._widths))), pl.String)
         cells = pl.DataFrame([self._fitted(row, len(schema)) for row in rows], schema, orient="row")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from minrisk.errors import note
-from minrisk.tables.files import parsing, times, words
+from minrisk.tables.files import numbers, parsing, times, words
 from minrisk.tables.files.conventions import Conventions
 from minrisk.tables.files.parsing import Reading
 from minrisk.tables.files.source import Block
@@ -50,6 +50,9 @@ class _Tally:
             self._add_numbers(cells, plain)
         elif cells.dtype.is_numeric():
             self._add_numbers(cells, cells.cast(pl.Float64).fill_nan(None))
+        elif familiar := self._familiar_words(cells):
+            self.n_words += sum(familiar.values())
+            self.words.update(familiar)
         else:
             self._add_mixed(parsing.clean(cells, conventions).drop_nulls(), conventions)
 
@@ -59,8 +62,19 @@ class _Tally:
             counts = cells.alias("word").value_counts().head(_MOST_SPELLINGS + 1)
             self.words.update(dict(counts.iter_rows()))
 
+    def _familiar_words(self, cells: pl.Series) -> dict[str, int] | None:
+        """The cells' counts if all are words met before, which need no cleaning or parsing."""
+        if (
+            cells.dtype != pl.String
+            or self.n_numbers + self.n_times
+            or not 0 < len(self.words) <= _MOST_SPELLINGS
+        ):
+            return None
+        counts = dict(cells.drop_nulls().alias("word").value_counts().head(len(self.words) + 1).iter_rows())
+        return counts if counts.keys() <= self.words.keys() else None
+
     def _add_mixed(self, cleaned: pl.Series, conventions: Conventions) -> None:
-        if cleaned.str.contains(r"\d").any():
+        if cleaned.str.contains(rf"\d|{numbers.ZERO}").any():
             values = parsing.read_numbers(cleaned, conventions)
             self._add_numbers(cleaned, values)
             cleaned = cleaned.filter(values.is_null())
@@ -77,8 +91,8 @@ class _Tally:
 
     def _add_numbers(self, cells: pl.Series, values: pl.Series) -> None:
         self.n_numbers += values.count()
-        if cells.dtype == pl.String:
-            self.coded = self.coded or bool(cells.str.contains(_CODE).any())
+        if cells.dtype == pl.String and not self.coded:
+            self.coded = bool(cells.filter(values == values.floor()).str.contains(_CODE).any())
         self.whole = self.whole and values.cast(pl.Int64, strict=False).cast(pl.Float64).equals(values)
         if self.whole and len(self.levels) <= _MOST_LEVELS:
             self.levels.update(values.drop_nulls().unique().head(_MOST_LEVELS + 1))

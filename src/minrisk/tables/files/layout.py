@@ -18,7 +18,12 @@ SAMPLE_ROWS = 100
 
 _MOST_TITLE_ROWS = 20
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计|合計|總計", re.IGNORECASE)
+# Matched without spaces, since Chinese tables pad 合计 to 合 计.
+_TOTAL = re.compile(
+    r"(grand|sub|eind)?tot(als?|aal|ale|aux)(g[eé]n[eé]ral|geral|complessivo)?|sum(me|m?a)?|somme"
+    r"|(ins)?gesamt(ergebnis|summe|betrag)?|(end|zwischen)summe|[合总總総小共][计計]|[总總]和",
+    re.IGNORECASE,
+)
 
 
 class Row(NamedTuple):
@@ -196,7 +201,7 @@ def _named(cells: list[str], body: list[Row], place: str, options: ReadOptions) 
 def _refuse_totals(block: Block) -> None:
     last = {name: str(cell or "").strip() for name, cell in block.cells.row(-1, named=True).items()}
     name = next((name for name, cell in last.items() if cell), None)
-    if name is None or block.cells.height < 3 or not _TOTAL.fullmatch(last[name].rstrip(":：")):
+    if name is None or block.cells.height < 3 or not _TOTAL.fullmatch(re.sub(r"[\s:：]", "", last[name])):
         return
     if (block.cells[name].str.strip_chars() == last[name]).sum() == 1:
         raise LayoutError(

@@ -4,10 +4,14 @@ from collections import Counter
 
 import polars as pl
 
-_CURRENCY = r"(?:US|HK|NT|R|A|C)?\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|JPY|元"
+_CURRENCY = r"(?:US|HK|NT|R|A|C)?\p{Sc}|USD|EUR|GBP|CHF|CNY|RMB|JPY|元|zł|Kč|kr\.?|Fr\."
+# Excel's accounting format shows 0 as a dash beside the currency.
+ZERO = rf"^(?:{_CURRENCY})\s*-$|^-\s*(?:{_CURRENCY})$"
+_SAME_CURRENCY = {"元": "¥", "CNY": "¥", "RMB": "¥", "USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+_SAME_CURRENCY |= {"Fr.": "CHF", "kr.": "kr"}
 _LONGEST = 64
 _SIGNS = rf"(?:{_CURRENCY}|[-+−－＋.,%％()（）\s])*"
-_SHAPE = rf"^{_SIGNS}[0-9０-９](?:[0-9０-９\s.,'’．，]|[eE][-+]?)*{_SIGNS}$"
+_SHAPE = rf"^{_SIGNS}[0-9０-９](?:[0-9０-９\s.,'’．，]|[eE][-+]?)*{_SIGNS}$|{ZERO}"
 
 
 def _pattern(mark: str, separator: str) -> str:
@@ -50,8 +54,7 @@ def marks_shown(words: pl.Series) -> Counter[str]:
 
 def currencies(words: pl.Series) -> pl.Series:
     """Each cell's currency sign, or null."""
-    signs = words.str.normalize("NFKC").str.extract(f"({_CURRENCY})")
-    return signs.replace({"元": "¥", "CNY": "¥", "RMB": "¥", "USD": "$", "US$": "$", "EUR": "€", "GBP": "£"})
+    return words.str.normalize("NFKC").str.extract(f"({_CURRENCY})").replace(_SAME_CURRENCY)
 
 
 def _bare(words: pl.Series) -> pl.Series:
@@ -61,6 +64,7 @@ def _bare(words: pl.Series) -> pl.Series:
     plain = pl.when(word.str.contains(r"\p{No}")).then(word).otherwise(word.str.normalize("NFKC"))
     bare = (
         plain.str.replace("−", "-", literal=True)
+        .str.replace(ZERO, "0")
         .str.replace(rf"^([-+(]?)\s*(?:{_CURRENCY})\s*|\s*(?:{_CURRENCY})(\)?)$", "${1}${2}")
         .str.replace(r"^\(([^-+]+)\)$|^([^-+]+[.,][0-9]+)-$", "-${1}${2}")
         .str.replace(" %", "%", literal=True)

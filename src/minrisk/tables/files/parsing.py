@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from minrisk.errors import InputError
@@ -116,6 +117,8 @@ def _numbers(block: Block, cells: pl.Series, conventions: Conventions) -> pl.Ser
     else:
         values = _written_numbers(block, clean(cells, conventions), conventions)
     values = _without_codes(values, conventions)
+    if cells.dtype == pl.String:
+        _refuse_bare_percentages(block, cells, values)
     if values.is_infinite().any():
         place, text = block.quote(values.is_infinite())
         raise InputError(f"{place}: {text!r} is infinite. Correct it, or pass --missing={shlex.quote(text)}.")
@@ -136,6 +139,20 @@ def _written_numbers(block: Block, cleaned: pl.Series, conventions: Conventions)
         place, text = block.quote(numbers.currencies(cleaned) == signs[1])
         raise InputError(f"{place}: {text!r} is among amounts in {signs[0]}. Convert them to one currency.")
     return values
+
+
+def _refuse_bare_percentages(block: Block, cells: pl.Series, values: pl.Series) -> None:
+    """Among 6% and 7%, 0.06 is the same rate written otherwise, but 6 has lost its sign."""
+    has_sign, sizes = cells.str.contains("[%％]"), values.abs()
+    signed = sizes.filter(has_sign & (sizes > 0)).to_numpy()
+    if not len(signed):
+        return
+    if (bare := ~has_sign & (sizes > max(10 * np.median(signed), signed.max()))).any():
+        place, text = block.quote(bare)
+        raise InputError(
+            f"{place}: {text!r} is among percentages, and would mean {100 * values.filter(bare)[0]:,g}%. "
+            "Write it with its % sign."
+        )
 
 
 def _integers(cells: pl.Series, values: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from minrisk.errors import InputError
+from minrisk.errors import InputError, note
 from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import MAX_CELL_BYTES, reading
 
@@ -18,7 +18,12 @@ SAMPLE_BYTES = 64 << 10
 MAX_LINE_BYTES = 5 * MAX_CELL_BYTES
 
 _SAMPLE_LINES, _LEAST_SAMPLE_BYTES = 500, 100
-_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# A guess is in doubt with so few cells, or with as much chaos as UTF-8 has when read as something else.
+_FEW_CELLS, _GARBLED = 3, 0.25
+# A byte order mark, or a zero byte in the header.
+_WIDE = re.compile(rb"\xff\xfe|\xfe\xff|[^\n]*\n?\0")
+_CELL = re.compile(rb'[^\n\t,;"]+')
+_GUESSES = {"gb18030": "GBK", "cp1252": "Windows-1252"}
 
 
 def chunk_size(width: int) -> int:
@@ -61,7 +66,7 @@ class TextFile:
     def _pieces(self, size: int) -> Iterator[bytes]:
         with reading(self._label), self._path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-            while piece := stream.read(size):
+            while piece := stream.read(size) + stream.readline(size):
                 yield piece
 
     def _recoded(self, size: int) -> Iterator[bytes]:
@@ -86,18 +91,30 @@ class TextFile:
         """Judged where the file first departs from ASCII, which may be far from its start."""
         if self._given is not None:
             return self._given
-        piece = next(piece for piece in self._pieces(CHUNK_BYTES) if not _is_plain(piece))
-        if piece.startswith(_UTF_16_MARKS) or piece.count(b"\0", 0, 200) > 1:
-            sample, choices = piece[:SAMPLE_BYTES], ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
-        elif _is_utf_8(piece):
-            return "utf-8"
-        else:
-            sample, choices = _telling_cells(piece), ["gb18030", "cp1252"]
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=choices, threshold=math.inf).best()
-        if best is None:
+        piece = next(piece for piece in self._pieces(CHUNK_BYTES) if not _is_plain(piece))
+        # The cells outside ASCII, which their lines would drown. UTF-16, with its zeros, cannot be cut so.
+        lines = b"\n".join([line for line in piece.splitlines() if not line.isascii()][:_SAMPLE_LINES])
+        cells = [cell for cell in dict.fromkeys(_CELL.findall(lines)) if not cell.isascii()]
+        is_wide = _WIDE.match(piece)
+        sample = piece[:SAMPLE_BYTES] if is_wide else b" ".join(cells) + b"\n"
+        matches = from_bytes(
+            sample if is_wide else sample * (_LEAST_SAMPLE_BYTES // len(sample) + 1),
+            cp_isolation=["utf_8", *(["utf_16", "utf_16_le", "utf_16_be"] if is_wide else _GUESSES)],
+            threshold=math.inf,
+            preemptive_behaviour=False,
+        )
+        if (best := matches.best()) is None:
             raise self._undecodable(self._label, "UTF-8, UTF-16, GBK or Windows-1252")
+        if not is_wide and any(match.encoding == "utf_8" for match in matches):
+            return "utf-8"
+        if not is_wide and (best.chaos > _GARBLED or (len(matches) > 1 and len(cells) <= _FEW_CELLS)):
+            word = cells[0].decode(best.encoding).strip()[:40]
+            note(
+                f"{self._label} is read as {_GUESSES[best.encoding]}, which gives {word!r}. "
+                "If that is garbled, save it again as UTF-8, or pass --encoding with gbk or cp1252."
+            )
         return best.encoding
 
     def _undecodable(self, place: str, encoding: str) -> InputError:
@@ -109,21 +126,6 @@ class TextFile:
 
 def _is_plain(piece: bytes) -> bool:
     return piece.isascii() and b"\0" not in piece
-
-
-def _telling_cells(piece: bytes) -> bytes:
-    """The cells outside ASCII, which their lines would drown, repeated to a length worth judging."""
-    lines = piece.splitlines()[: -1 if len(piece) == CHUNK_BYTES else None]
-    telling = b"\n".join([line for line in lines if not line.isascii()][:_SAMPLE_LINES]) or piece
-    cells = dict.fromkeys(cell for cell in re.split(rb'[\n\t,;"]', telling) if not cell.isascii())
-    sample = b" ".join(cells) + b"\n"
-    return sample * (_LEAST_SAMPLE_BYTES // len(sample) + 1)
-
-
-def _is_utf_8(piece: bytes) -> bool:
-    """Or mostly so: a damaged line is then reported, where another encoding would garble all the rest."""
-    text, _ = codecs.utf_8_decode(piece, "replace", len(piece) < CHUNK_BYTES)
-    return 10 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def _with_plain_line_ends(data: bytes) -> bytes:

@@ -6,9 +6,13 @@ TIME = pl.Datetime("us")
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _YEAR = r"([0-9]{4}|[0-9]{2})"
-# Each rewrites the start of a cell as year-month-day, or as a/b/year where the order is open.
 _REWRITES = (
+    (rf"^{_WEEKDAY},? | ?(?:星期|周)[一二三四五六日天]", ""),
+    (r"上午 ?([0-9:]+)$", " ${1} am"),
+    (r"下午 ?([0-9:]+)$", " ${1} pm"),
+    # Each of these rewrites the start of a cell as year-month-day, or as a/b/year where the order is open.
     (r"^([0-9]{4})[/.年] ?([0-9]{1,2})[/.月] ?([0-9]{1,2})[日号]?", "${1}-${2}-${3} "),
     (r"^((?:19|20)[0-9]{2})(?:-(0[1-9]|1[0-2])|年([0-9]{1,2})月)$", "${1}-${2}${3}-1"),
     (rf"^([0-9]{{1,2}})(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/, ]*{_YEAR}\b", "${3}-${2}-${1}"),
@@ -23,7 +27,7 @@ _PARTS = (
     r"(?:[t, ]+(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?<fraction>\.[0-9]+)?)?"
     r" ?(?<half>am|pm)? ?(?:z|utc|gmt|(?<sign>[-+])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?)? ?$"
 )
-_SHAPE = r"^(?:[0-9]{1,4}[-/.年]|[0-9]{1,2}[a-zA-Z ]|[a-zA-Z]{3,9}\.? [0-9]).*[0-9]"
+_SHAPE = r"^(?:[0-9]{1,4}[-/.年]|[0-9]{1,2}[a-zA-Z ]|(?:[a-zA-Z]{3,9}[.,]? ){1,2}[0-9]).*[0-9]"
 _ISO_BY_LENGTH: dict[object, str] = {10: "%Y-%m-%d", 16: "%Y-%m-%d %H:%M"} | dict.fromkeys(
     (19, 23, 26), "%Y-%m-%d %H:%M:%S%.f"
 )
