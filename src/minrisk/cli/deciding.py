@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from minrisk.cli.cases import Cases, Remarks
+from minrisk.cli.cases import Cases
+from minrisk.cli.remarks import Remarks
 from minrisk.compute.jit import Array
 from minrisk.decision.allocation import Allocation
 from minrisk.decision.loss import Loss

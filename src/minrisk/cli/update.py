@@ -73,7 +73,8 @@ def _new_rows(
     reached: Callable[[str], None],
 ) -> "Batches":
     """The model's columns, with those that were empty until now."""
-    from minrisk.cli.cases import Cases, Remarks, target_of
+    from minrisk.cli.cases import Cases, target_of
+    from minrisk.cli.remarks import Remarks
     from minrisk.tables.files.reader import open_table
     from minrisk.tables.kinds import EMPTY
     from minrisk.tables.values import matcher

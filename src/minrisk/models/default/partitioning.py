@@ -22,7 +22,7 @@ _MOST_TRIES = 40
 _MOST_SHAPING_ROWS = 16_000
 _MOST_CELLS, _MOST_COUNTS_OF_A_TREE = 4096, 1 << 16
 # Trees get four times the cells while that lowers a pilot's error by this share. They cost time and space.
-_PILOT_TREES, _GAIN_WORTH_CELLS = 6, 0.02
+_PILOT_TREES, _GAIN_WORTH_CELLS = 6, 0.05
 
 Tree = tuple[Array, Array, Array]
 
