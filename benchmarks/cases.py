@@ -14,9 +14,9 @@ from lightgbm import LGBMClassifier
 from peer_script import MixedNB
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import BayesianRidge
-from sklearn.naive_bayes import CategoricalNB, GaussianNB, MultinomialNB
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import BayesianRidge, LogisticRegression
+from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import minrisk as mr
@@ -64,6 +64,17 @@ def sparse_counts(n_rows, n_classes):
     )
 
 
+def dense_counts(n_rows, n_classes):
+    X, y = simulated.codes(n_rows, 50, n_classes)
+    yield from fit_and_score("numpy", mr.NaiveBayes(columns="multinomial"), MultinomialNB(), 1.0 * X, y)
+
+
+def bernoulli(n_rows, n_classes):
+    model = mr.NaiveBayes(columns="bernoulli")
+    yield from fit_and_score("numpy", model, BernoulliNB(), *simulated.numbers(n_rows, 50, n_classes))
+    yield from fit_and_score("sparse", model, BernoulliNB(), *simulated.counts(n_rows, 100_000, n_classes))
+
+
 def full_covariance(n_rows, n_classes):
     if n_rows > 60 * n_classes:  # else the peer refuses
         model = mr.GaussianBayes(estimate="ml")
@@ -93,6 +104,12 @@ def default(n_rows, n_classes):
     yield from fit_and_score("pandas", mr.BayesClassifier(), peer, X.to_pandas(), y, coded)
 
 
+def default_text(n_rows, n_classes):
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    peer, texts = make_pipeline(words, LogisticRegression(C=20)), simulated.texts(n_rows, 50_000, n_classes)
+    yield from fit_and_score("list", mr.BayesClassifier(), peer, *texts)
+
+
 def one_row(n_rows, n_classes):
     X, y = simulated.numbers(n_rows, 50, n_classes)
     ours, peer = mr.NaiveBayes().fit(X, y), partial(GaussianNB().fit(X, y).predict_proba, X[:1])
@@ -104,19 +121,20 @@ def one_row(n_rows, n_classes):
     )
 
 
-def decide_command(n_rows, n_classes):
+def commands(n_rows, n_classes):
     X, y = simulated.mixed(max(n_rows, 5000), 15, n_classes)
     with tempfile.TemporaryDirectory() as name:
         run = partial(subprocess.run, cwd=name, check=True, capture_output=True)
         X = X.with_columns(pl.selectors.float().round(4))
-        X.with_columns(y=y).head(50_000).write_csv(Path(name, "train.csv"))
+        X.with_columns(y=y).write_csv(Path(name, "train.csv"))
         X.head(n_rows).write_csv(Path(name, "new.csv"))
         script = [sys.executable, str(Path(__file__).with_name("peer_script.py"))]
-        run([*script, "fit"])
-        for model in "naive", "auto":
-            run([*COMMAND, "fit", "train.csv", "--target", "y", "--model", model, "-o", "model"])
-            ours = partial(run, [*COMMAND, "decide", "model", "new.csv", "-o", "ours.csv"])
-            yield f"--model {model}", ours, partial(run, [*script, "decide"])
+        fit = [*COMMAND, "fit", "train.csv", "--target", "y", "-o", "model", "--model"]
+        decide = partial(run, [*COMMAND, "decide", "model", "new.csv", "-o", "ours.csv"])
+        yield "fit, naive", partial(run, [*fit, "naive"]), partial(run, [*script, "fit"])
+        yield "decide, naive", decide, partial(run, [*script, "decide"])
+        run([*fit, "auto"])
+        yield "decide, default", decide, partial(run, [*script, "decide"])
 
 
 def help_command(n_rows, n_classes):
@@ -152,16 +170,19 @@ HEADLINES = {
     student: [(1_000_000, 5)],
     categorical: [(1_000_000, 5)],
     sparse_counts: [(200_000, 20)],
+    dense_counts: [(1_000_000, 5)],
+    bernoulli: [(200_000, 5)],
     full_covariance: [(300_000, 5)],
     shared_covariance: [(300_000, 5)],
     mixed_frame: [(1_000_000, 5)],
     text: [(100_000, 5)],
     default: [(1_000_000, 2), (1_000_000, 5)],
+    default_text: [(20_000, 5)],
     one_row: [(1000, 5)],
-    decide_command: [(2_000_000, 2), (100, 2)],
+    commands: [(2_000_000, 2), (100, 2)],
     help_command: [(0, 0)],
     bootstrap: [(10_000, 1)],
     regression: [(300_000, 5)],
     capacity: [(1_000_000, 2)],
 }
-GRID = [feature for feature in HEADLINES if feature not in (one_row, help_command, bootstrap)]
+GRID = [feature for feature in HEADLINES if feature not in (default_text, one_row, help_command, bootstrap)]

@@ -16,6 +16,7 @@ import cases
 def best_time(call, budget=1.5):
     """The least of at least two runs within the budget, or one run if that is long."""
     times = []
+    time.sleep(0.15)  # BLAS threads go on spinning after the last call, and would slow this one
     while sum(times) < 4 * budget and (len(times) < 2 or sum(times) < budget) and len(times) < 300:
         start = time.perf_counter()
         call()

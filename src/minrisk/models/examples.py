@@ -12,7 +12,7 @@ from minrisk.errors import InputError, listed
 from minrisk.statistics.labels import Labels, totals_by_code
 from minrisk.tables.inputs import as_column, as_table
 from minrisk.tables.table import Table
-from minrisk.tables.values import in_order
+from minrisk.tables.values import in_order, matcher
 
 Summary = TypeVar("Summary")
 MOST_CLASSES = 1000
@@ -43,9 +43,8 @@ class Examples:
         totals = totals_by_code(codes, weights, len(levels))
         found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
         classes = checked_classes(found, table.n_rows)
-        position = {value: k for k, value in enumerate(classes)}
         n_unlabelled = int(np.count_nonzero(codes == 0)) if totals[0] else 0
-        (codes,) = categories.recoded([lambda value: position.get(value, -1)])
+        (codes,) = categories.recoded([matcher(classes)])
         if weights is not None:
             codes = np.where(weights == 0, np.int32(-1), codes)
         if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():

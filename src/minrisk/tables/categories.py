@@ -1,6 +1,6 @@
 """Reading stored columns as categories: a small code for each row, and the value of each code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +8,10 @@ import polars as pl
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.tiles import TILE, load_four_columns
+from minrisk.tables.values import Matcher
 
 _SMALL = 255
+_SMALL_LEVELS: list[list[Any]] = [[None, *range(top)] for top in range(_SMALL + 2)]
 
 
 class Categories(NamedTuple):
@@ -21,13 +23,13 @@ class Categories(NamedTuple):
     codes: Array
     levels: list[list[Any]]
 
-    def recoded(self, matchers: Sequence[Callable[[Any], int]]) -> Array:
-        """Columns x rows of int32, not to be changed: what each column's matcher makes of each value."""
+    def recoded(self, matchers: Sequence[Matcher]) -> Array:
+        """Columns x rows of int32, not to be changed: what its column's matcher makes of each value."""
         translation: list[int] = []
         starts, is_same = [], True
-        for levels, cell_of in zip(self.levels, matchers, strict=True):
+        for levels, known in zip(self.levels, matchers, strict=True):
             starts.append(len(translation))
-            translation += map(cell_of, levels)
+            translation += known.positions(levels)
             is_same = is_same and translation[starts[-1] :] == list(range(len(levels)))
         if is_same:
             return self.codes
@@ -48,7 +50,7 @@ def categories_of_numbers(values: Array, codes: Array | None = None) -> Categori
     highest = np.zeros(values.shape[1], np.int32)
     _code_small_numbers(values, codes, highest)
     levels = [
-        [None, *range(top)] if top <= _SMALL + 1 else _code_by_value(pl.Series(values[:, j]), codes[j])
+        _SMALL_LEVELS[top] if top <= _SMALL + 1 else _code_by_value(pl.Series(values[:, j]), codes[j])
         for j, top in enumerate(highest.tolist())
     ]
     return Categories(codes, levels)

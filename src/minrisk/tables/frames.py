@@ -97,11 +97,13 @@ class PandasTable(Table):
 
 def column_of_values(values: Sequence[Any] | Array) -> pl.Series:
     """Python objects as a typed column. Numbers mixed with words keep their own types."""
-    cells = [_cell(value) for value in values]
-    types = set(map(type, cells)) - {type(None)}
+    cells = values.tolist() if isinstance(values, np.ndarray) and values.dtype == object else list(values)
+    if not (types := set(map(type, cells)) - {type(None)}) <= {str, int, bool}:
+        cells = list(map(_cell, cells))
+        types = set(map(type, cells)) - {type(None)}
     if types == {int, float}:
         return pl.Series(cells, dtype=pl.Float64)
-    if types <= {int} and any(cell is not None and abs(cell) >= 2**63 for cell in cells):
+    if types == {int} and max(map(abs, filter(None, cells)), default=0) >= 2**63:
         return pl.Series([cell if cell is None else str(cell) for cell in cells])
     return pl.Series(cells, dtype=None if len(types) < 2 else pl.Object)
 

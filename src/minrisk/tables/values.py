@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,15 +19,14 @@ def folded(value: Any) -> str:
     return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text
 
 
-def matcher(known: Iterable[Any]) -> Callable[[Any], int]:
-    """A function from a value to its position in `known`, or -1.
-
-    An equal value wins. Failing that, a value matches the one known value that folds to the same text.
-    """
-    return _Matcher(known)
+def matcher(known: Iterable[Any]) -> "Matcher":
+    """A function from a value to its position in `known`, or -1."""
+    return Matcher(known)
 
 
-class _Matcher:
+class Matcher:
+    """An equal value wins. Failing that, a value matches the one known value that folds to the same text."""
+
     def __init__(self, known: Iterable[Any]) -> None:
         self._exact = {value: position for position, value in enumerate(known)}
         self._loose: dict[str, int] | None = None
@@ -42,6 +41,11 @@ class _Matcher:
                     loose[folded(known)] = -1 if folded(known) in loose else position
             self._loose = loose
         return -1 if value is None else self._loose.get(folded(value), -1)
+
+    def positions(self, values: Sequence[Any]) -> list[Any]:
+        """Of many values, most of them known."""
+        found = list(map(self._exact.get, values))
+        return list(map(self, values)) if None in found else found
 
 
 def spelled_as(values: Sequence[Any], known: Sequence[Any]) -> tuple[Any, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
+from minrisk.statistics.bags import BagCounts
 from minrisk.statistics.counts import Counts, mutual_information
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
@@ -28,12 +29,11 @@ class BernoulliTerm(Term):
 
     def summarise(self, table: Table, labels: Labels) -> Counts:
         present, missing = self._indicators(table)
-        membership = np.zeros((len(labels), labels.n_classes))
-        membership[np.arange(len(labels)), labels.codes] = labels.weights
-        ones = present.T @ membership
-        seen = labels.totals if missing is None else labels.totals - missing.T @ membership
+        ones, totals = BagCounts.of(present, labels).counts, labels.totals[:, None]
+        zeros = totals - ones if missing is None else totals - ones - BagCounts.of(missing, labels).counts
         # Subtraction can leave a trace of rounding where no row is absent, and by ML that would matter.
-        return Counts(np.stack([np.where(seen - ones > 1e-12 * labels.totals, seen - ones, 0), ones]))
+        zeros *= zeros > 1e-12 * totals
+        return Counts(np.stack([zeros.T, ones.T]))
 
     @property
     def parts(self) -> list[Part]:
@@ -41,15 +41,13 @@ class BernoulliTerm(Term):
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
         present, missing = self._indicators(table)
-
-        def summed(by_outcome: Array) -> Array:
-            total = by_outcome[0].sum(axis=0) + present @ (by_outcome[1] - by_outcome[0])
-            return total if missing is None else total - missing @ by_outcome[0]
-
-        is_impossible = np.isinf(self.log_likelihoods)
-        scores += weights[0] * summed(np.where(is_impossible, 0, self.log_likelihoods))
-        if is_impossible.any():
-            scores[summed(is_impossible.astype(float)) > 0] = -np.inf
+        sums = [
+            base + present @ gains - (0 if missing is None else missing @ absent)
+            for base, gains, absent in self._sums
+        ]
+        scores += weights[0] * sums[0]
+        if len(sums) > 1:
+            scores[sums[1] > 0] = -np.inf
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = table.numbers(self.columns)
@@ -73,6 +71,16 @@ class BernoulliTerm(Term):
             alpha[:, j, k] = belief.b, belief.a
         with np.errstate(divide="ignore"):
             return np.log(category_probabilities(self.statistic.counts, alpha, self.method, axis=0))
+
+    @cached_property
+    def _sums(self) -> list[tuple[Array, Array, Array]]:
+        """For the finite log-likelihoods, and any impossible ones as a count: what a row of absences sums to,
+        what each presence adds to that, and each absence's own."""
+        is_impossible = np.isinf(self.log_likelihoods)
+        tables = [np.where(is_impossible, 0, self.log_likelihoods)]
+        if is_impossible.any():
+            tables.append(is_impossible.astype(float))
+        return [(no.sum(axis=0), np.ascontiguousarray(yes - no), no) for no, yes in tables]
 
     def _indicators(self, table: Table) -> tuple[Any, Array | None]:
         """Rows x columns of 0 and 1: present, and missing if any value is."""

@@ -1,9 +1,8 @@
 """Categories, matched by value."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from minrisk.probability.conjugate import category_probabilities
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order, matcher
 from minrisk.terms.cells import CellTerm
 from minrisk.terms.term import Beliefs, Parameter, Part
 
@@ -67,5 +66,5 @@ class CategoricalTerm(CellTerm):
         return category_probabilities(counts, alpha, self.method, axis=0)
 
     @cached_property
-    def _matchers(self) -> list[Callable[[Any], int]]:
+    def _matchers(self) -> list[Matcher]:
         return [matcher(levels) for levels in self.statistic.levels]

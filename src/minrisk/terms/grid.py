@@ -1,8 +1,7 @@
 """Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
@@ -12,7 +11,7 @@ from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order, matcher
 
 MOST_BINS = 255
 FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
@@ -98,7 +97,10 @@ class Grid:
         if self.numeric:
             _bin(self.numbers(table), self._padded_edges, codes)
         if self.categorical:
-            codes[len(self.numeric) :] = table.categories(self.categorical).recoded(self._matchers)
+            # Position -1 becomes 255, and then the column's last code.
+            others, last = codes[len(self.numeric) :], self.sizes[len(self.numeric) :, None] - 1
+            others[:] = table.categories(self.categorical).recoded(self._matchers)
+            np.minimum(others, last.astype(np.uint8), out=others)
         return codes
 
     @cached_property
@@ -109,17 +111,13 @@ class Grid:
         return padded
 
     @cached_property
-    def _matchers(self) -> list[Callable[[Any], int]]:
-        return [partial(_code_of, matcher(levels), len(levels)) for levels in self.levels]
+    def _matchers(self) -> list[Matcher]:
+        return list(map(matcher, self.levels))
 
     @cached_property
     def _fingerprint(self) -> bytes:
         """Equal grids share their codes, also when each was read from a file."""
         return blake2b(repr((self.columns, self.levels)).encode() + self._padded_edges.tobytes()).digest()
-
-
-def _code_of(position_of: Callable[[Any], int], n_levels: int, value: Any) -> int:
-    return position_of(value) % (n_levels + 1)
 
 
 def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:

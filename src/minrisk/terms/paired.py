@@ -1,6 +1,6 @@
 """Terms in which a column depends on the class and on one other column, its parent."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.statistics.pairs import PairCounts
 from minrisk.tables.categories import Categories
 from minrisk.tables.table import Table
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order, matcher
 from minrisk.terms.grid import Grid
 from minrisk.terms.term import Parameter, Part, Term
 
@@ -109,5 +109,5 @@ class PairedTerm(Term):
         return Categories(np.concatenate([self.grid.codes(table), codes])[order], [levels[j] for j in order])
 
     @cached_property
-    def _matchers(self) -> list[Callable[[Any], int]]:
+    def _matchers(self) -> list[Matcher]:
         return [matcher(levels) for levels in self.levels]
