@@ -14,11 +14,12 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.tables.values import matcher
 from minrisk.terms.embedding import Embedding
+from minrisk.terms.projections import Whitener
 from minrisk.terms.term import Part, Term, folds_of
 
 TAIL_DOF = 10.0
 CLIPPED_AT, DAMPED_FROM, LEAST_SHARE = 12.0, 4.0, 1e-250
-_CELLS_OF_A_TILE = 1 << 16
+_ROWS_OF_A_TILE, _DISTANCES_AT_ONCE = 512, 1 << 17
 
 
 class Components(NamedTuple):
@@ -112,6 +113,10 @@ class DensityTerm(Term):
             owners, np.log(shares), whitening, (whitening @ scatter.mean[used][..., None])[..., 0]
         )
 
+    @cached_property
+    def _whitener(self) -> Whitener:
+        return Whitener(self.components.whitening, self.components.centres)
+
     def _known_share(self, table: Table) -> Array:
         """Rows x 1: the share of the columns whose values are not foreign."""
         foreign = self.embedding.grid.foreign(table)[np.unique(self.embedding.sources)]
@@ -127,16 +132,15 @@ class DensityTerm(Term):
 
     def _scores(self, points: Array) -> Array:
         """Parts x rows x classes, from rows x coordinates."""
-        _, _, whitening, centres = self.components
-        size, scores = points.shape[1], np.empty((2, len(points), len(self.statistic.count)))
-        for rows in blocks(len(points), max(256, 2 * _CELLS_OF_A_TILE // max(len(centres), size))):
-            tile = points[rows].T
-            distances = np.empty((len(centres), tile.shape[1]))
-            for some in blocks(len(whitening), max(1, _CELLS_OF_A_TILE // tile.size)):
-                whitened = (whitening[some].reshape(-1, size) @ tile).reshape(-1, *tile.shape)
-                served = some if len(whitening) > 1 else slice(None)
-                _distances(whitened, centres[served], distances[served])
-            scores[:, rows] = self._parts_from(distances, size)
+        n_components, scores = (
+            len(self.components.owners),
+            np.empty((2, len(points), len(self.statistic.count))),
+        )
+        for rows in blocks(len(points), max(_ROWS_OF_A_TILE, _DISTANCES_AT_ONCE // n_components)):
+            own, distances = points[rows], np.zeros((n_components, rows.stop - rows.start))
+            for tile in blocks(len(own), _ROWS_OF_A_TILE):
+                self._whitener.add_distances(own[tile].T, tile.start, distances)
+            scores[:, rows] = self._parts_from(distances, points.shape[1])
         return scores
 
     def _parts_from(self, distances: Array, size: int) -> Array:
@@ -169,18 +173,6 @@ def _inverse_factors(lower: Array) -> Array:
                 for j in range(m + 1):
                     row[j] -= factor * earlier[j]
     return inverses
-
-
-@kernel
-def _distances(whitened: Array, centres: Array, distances: Array) -> None:
-    for c in range(len(centres)):
-        own, total = whitened[min(c, len(whitened) - 1)], distances[c]
-        for i in range(len(total)):
-            total[i] = 0
-        for d in range(len(own)):
-            centre = centres[c, d]
-            for i in range(len(total)):
-                total[i] += (own[d, i] - centre) ** 2
 
 
 @kernel

@@ -19,7 +19,7 @@ from minrisk.tables.table import Table
 from minrisk.terms.covariance import Ellipsoids, estimated, factored
 from minrisk.terms.gaussian import GaussianTerm, checked, within_class_variance
 from minrisk.terms.innovations import innovations
-from minrisk.terms.projections import FARTHEST, add_distances, add_linear, standardise
+from minrisk.terms.projections import FARTHEST, Whitener, add_linear, standardise
 from minrisk.terms.term import Parameter, Part, Term
 
 _CELLS_OF_A_TILE = 1 << 16
@@ -164,9 +164,7 @@ class MultivariateTerm(Term):
         """Classes x rows, squared. NaN for a row with a gap."""
         distances = np.zeros((len(self.centres), len(values)))
         for tile in _tiles(len(values), len(self.varying)):
-            standard = self._standardised(values[tile])
-            for band, centres in self._bands:
-                add_distances(band @ standard[: band.shape[1]], centres, tile.start, distances)
+            self._whitener.add_distances(self._standardised(values[tile]), tile.start, distances)
         return distances
 
     def _linear_distances(self, values: Array) -> Array:
@@ -209,12 +207,8 @@ class MultivariateTerm(Term):
         return line[0], line[1:]
 
     @cached_property
-    def _bands(self) -> list[tuple[Array, Array]]:
-        """`whitening` and `centres` a few columns at a time, which skips the triangles' zeros."""
-        return [
-            (np.concatenate(self.whitening[:, : b.stop, b], axis=1).T.copy(), self.centres[:, b].copy())
-            for b in blocks(len(self.varying), max(16, len(self.varying) // 8))
-        ]
+    def _whitener(self) -> Whitener:
+        return Whitener(self.whitening.swapaxes(1, 2), self.centres)
 
     @cached_property
     def _moments(self) -> Moments:

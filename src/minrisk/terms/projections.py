@@ -1,12 +1,38 @@
-"""Kernels that take rows to a multivariate Gaussian's own coordinates."""
+"""Taking rows to multivariate Gaussians' own coordinates."""
 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.compute.threads import blocks
 from minrisk.compute.tiles import TILE, load_four_columns
 
 # A cap on a standardised value, so that sums of squares stay finite.
 FARTHEST = 1e100
+_ROWS_OF_A_PRODUCT = 128
+
+
+class Whitener:
+    """Squared distances |whitening[c] x - centres[c]|^2, for lower-triangular matrices or one that all share.
+
+    The matrices are stacked a band of rows at a time, which skips most of their zeros.
+    """
+
+    def __init__(self, whitening: Array, centres: Array) -> None:
+        size = centres.shape[1]
+        self._products = [
+            (
+                whitening[some, band, : band.stop].reshape(-1, band.stop),
+                some.start,
+                np.ascontiguousarray(centres[some if len(whitening) > 1 else slice(None), band]),
+            )
+            for band in blocks(size, max(16, size // 8))
+            for some in blocks(len(whitening), max(1, _ROWS_OF_A_PRODUCT // (band.stop - band.start)))
+        ]
+
+    def add_distances(self, points: Array, first: int, distances: Array) -> None:
+        """Of coordinates x a few hundred rows, to centres x rows from row `first` on."""
+        for matrix, start, centres in self._products:
+            _add_squares(matrix @ points[: matrix.shape[1]], centres, first, distances[start:])
 
 
 @kernel
@@ -45,8 +71,7 @@ def add_linear(values: Array, origin: Array, slopes: Array, totals: Array) -> No
 
 
 @kernel
-def add_distances(whitened: Array, centres: Array, first: int, distances: Array) -> None:
-    """To classes x rows, from row `first`. `whitened` has each class's columns in turn, or shared ones."""
+def _add_squares(whitened: Array, centres: Array, first: int, distances: Array) -> None:
     for k in range(len(centres)):
         total = distances[k, first:]
         for j in range(centres.shape[1]):
