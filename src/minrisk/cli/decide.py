@@ -70,6 +70,7 @@ def decide(
     """
     from minrisk.cli.cases import Cases, target_of
     from minrisk.cli.deciding import Policy, write_decisions
+    from minrisk.compute.jit import skip_search_for_blas
     from minrisk.compute.threads import in_background
     from minrisk.decision.loss import as_loss
     from minrisk.decision.rule import summary
@@ -91,6 +92,7 @@ def decide(
             "--max-error sets the whole rule. Leave out --loss, --reject, --capacity, --price and --priors."
         )
 
+    skip_search_for_blas()
     classifier = read_model(model)
     reading = reading.also_missing(classifier.missing)
     stated = None if held_out else read_loss(loss, reading) or classifier.loss

@@ -1,7 +1,9 @@
 """The one place that decides how kernels are compiled."""
 
 import logging
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numba
@@ -34,6 +36,19 @@ def inline(function: Function) -> Function:
     return _njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
+
+
+def skip_search_for_blas() -> None:
+    """Numba imports scipy.linalg to learn whether there is a BLAS, which takes an eighth of a short command.
+
+    No kernel here needs one. This hides it from Numba for the whole process, so it is not for library code.
+    """
+    if (name := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[name] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[name]
 
 
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
