@@ -32,7 +32,7 @@ def test_python_examples_run(page, scratch):
     namespace = {}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
-    assert namespace.get("mr") is mr or "read_table" in namespace
+    assert namespace["mr"] is mr
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "guide.md"], ids=lambda page: page.name)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minrisk.compute.instructions import add_four, prefetch
+from minrisk.compute.instructions import add_four, prefetch, prefetch_address
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.labels import Labels, among_classes
 
-_AHEAD = np.uint64(12)
+_AHEAD = np.uint64(40)
 
 
 class Bags(NamedTuple):
@@ -94,13 +94,13 @@ def _add_products(
     bounds: Array, items: Array, amounts: Array, by_item: Array, weight: float, scores: Array
 ) -> None:
     width, last = by_item.shape[1], np.uint64(len(items) - 1)
-    sums = np.empty(width)
+    sums, address = np.empty(width), np.int64(by_item.ctypes.data)
     for row in range(len(scores)):
         sums[:] = 0
         for i in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
-            prefetch(by_item, items[min(i + _AHEAD, last)] * width, width - 1)
-            amount = weight * amounts[i]
+            amount, coming = weight * amounts[i], address + 8 * width * items[min(i + _AHEAD, last)]
             for k in range(0, width if amount > 0 else 0, 4):
+                prefetch_address(coming + 8 * k)
                 add_four(sums, k, by_item, items[i] * width + k, amount)
         for k in range(scores.shape[1]):
             scores[row, k] += sums[k]
