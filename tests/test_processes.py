@@ -107,11 +107,15 @@ def test_threads_share_a_model_from_its_first_use(name):
 
 
 FORKED = """
-import numpy as np, pandas as pd, minrisk as mr
+import numpy as np, pandas as pd, polars as pl, minrisk as mr
 X = np.random.default_rng(0).normal(size=(70_000, 3))
 y = X[:, 0] > 0
-if sys.argv[1] == "pandas":
+if sys.argv[1] != "numpy":
     X = pd.DataFrame(X, columns=list("abc")).assign(colour=np.where(X[:, 1] > 0, "red", "blue"))
+if sys.argv[1] == "polars":
+    X = pl.DataFrame(X).with_columns(day=pl.int_range(70_000).mod(9).cast(pl.Date), flag=pl.col("a") > 1)
+if sys.argv[1] == "text":
+    X = [f"note {i} is {'好' if good else 'poor'}" if i % 50 else None for i, good in enumerate(y[:5000])]
 model = mr.BayesClassifier(n_jobs=2).fit(X[:300], y[:300])
 expected = model.predict_proba(X)
 if (child := os.fork()) == 0:
@@ -121,7 +125,7 @@ print("child", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """
 
 
-@pytest.mark.parametrize("table", ["numpy", "pandas"])
+@pytest.mark.parametrize("table", ["numpy", "pandas", "polars", "text"])
 def test_a_forked_child_predicts_after_its_parent_used_threads(table):
     assert "child 0" in finish(start(FORKED, table))
 

@@ -42,7 +42,7 @@ def calibration(evaluation: Evaluation, n_bins: int = 10) -> Calibration:
     stated = evaluation.posterior[np.arange(len(named)), named]
     bins = np.minimum((stated * n_bins).astype(np.intp), n_bins - 1)
     joined, current, filled = np.zeros(n_bins, np.intp), 0, 0
-    for position, count in enumerate(np.bincount(bins, minlength=n_bins)):
+    for position, count in enumerate(np.bincount(bins, minlength=n_bins).tolist()):
         current, filled = (current + 1, count) if filled >= 20 else (current, filled + count)
         joined[position] = current
     bins = np.unique(joined[bins], return_inverse=True)[1]

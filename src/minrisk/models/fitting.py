@@ -79,7 +79,7 @@ def fit(
 
 def can_be_weighed(rows_by_class: Array) -> bool:
     """Whether there are rows to hold out, and two classes that still have a row when one is held out."""
-    return rows_by_class.sum() >= _FEWEST_ROWS_TO_WEIGH and (rows_by_class >= 2).sum() >= 2
+    return bool(rows_by_class.sum() >= _FEWEST_ROWS_TO_WEIGH and (rows_by_class >= 2).sum() >= 2)
 
 
 def drawn(recipe: Recipe, source: Source) -> Sample:

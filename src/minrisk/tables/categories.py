@@ -8,6 +8,7 @@ import polars as pl
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.tiles import TILE, load_four_columns
+from minrisk.tables.numbers import without_nan
 from minrisk.tables.values import Matcher
 
 _SMALL = 255
@@ -68,16 +69,14 @@ def _code_by_value(column: pl.Series, codes: Array) -> list[Any]:
         known: dict[Any, int] = {None: 0}
         codes[:] = [known.setdefault(value, len(known)) for value in column]
         return list(known)
-    if column.dtype.is_float():
-        column = column.fill_nan(None)
-    elif column.dtype.is_temporal():
-        column = column.cast(pl.String).str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
-    elif column.dtype.is_decimal():
-        column = column.cast(pl.Float64)
+    column = without_nan(column.cast(pl.Float64) if column.dtype.is_decimal() else column)
     # Equal 64-bit hashes are taken for equal values: among a million categories, a clash has odds of 3e-8.
     first_rows = np.empty(len(column), np.int64)
     n_levels = _code_hashes(column.hash().to_numpy(), codes, first_rows)
-    levels = column.gather(first_rows[:n_levels]).to_list()
+    distinct = column.gather(first_rows[:n_levels])
+    levels = (distinct.cast(pl.String) if column.dtype.is_temporal() else distinct).to_list()
+    if column.dtype.is_temporal():
+        levels = [time and time.removesuffix(".000000").removesuffix(" 00:00:00") for time in levels]
     if column.has_nulls():
         codes[codes == levels.index(None) + 1] = 0
     return [None, *levels]

@@ -13,6 +13,7 @@ from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.tables.arrays import floats
 from minrisk.tables.categories import Categories, categories_of_numbers, code_column
+from minrisk.tables.numbers import without_nan
 from minrisk.tables.table import Names, Table
 
 
@@ -33,7 +34,7 @@ class PolarsTable(Table):
         column = self.data.to_series(index)
         if column.dtype.is_nested() or column.dtype == pl.Binary:
             raise InputError(f"Column '{column.name}' holds {column.dtype} values. Set its kind to ignore.")
-        return column.fill_nan(None) if column.dtype.is_float() else column
+        return without_nan(column)
 
     def _numbers(self, names: Names) -> Array:
         columns = self.data.get_columns()

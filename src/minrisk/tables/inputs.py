@@ -32,7 +32,7 @@ def as_table(data: Any) -> Table:
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data):
         return _sparse_table(sparse.csr_array(data))
     if hasattr(data, "column_names") and hasattr(data, "__arrow_c_stream__"):
-        return as_table(pl.DataFrame(data))
+        return as_table(pl.DataFrame([pl.Series(name, data[j]) for j, name in enumerate(data.column_names)]))
     if isinstance(data, Mapping):
         return _table_of_columns(data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):

@@ -23,6 +23,11 @@ def as_numbers(column: pl.Series, row_name: Callable[[int], str]) -> Array:
     return column.cast(pl.Float64).to_numpy()
 
 
+def without_nan(column: pl.Series) -> pl.Series:
+    """With null for NaN. Polars' `fill_nan` needs its threads, and would hang in a forked process."""
+    return pl.Series(column.name, column.to_numpy(), nan_to_null=True) if column.dtype.is_float() else column
+
+
 def written(column: pl.Series) -> pl.Series:
     """Cells as trimmed text, null where they say that a number is missing."""
     if column.dtype == pl.Object:

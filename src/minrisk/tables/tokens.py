@@ -4,6 +4,8 @@ Text is normalised (NFKC) and case-folded. A word is a run of letters and digits
 marks. In scripts written without spaces, such as Chinese, each character is a word, as is each symbol.
 """
 
+import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -21,15 +23,14 @@ if TYPE_CHECKING:
 SPACE = 0
 LOWER, CAPITAL, INNER_CAPITAL, DIGIT, SINGLE, PUNCTUATION, MARK, INVISIBLE = (1 << i for i in range(8))
 _IN_A_RUN = LOWER | CAPITAL | DIGIT
-_PATTERNS = (  # a later match overrides an earlier one
-    (LOWER, r"[\p{L}_]"),
-    (CAPITAL, r"[\p{Lu}\p{Lt}]"),
-    (SINGLE, r"[\p{S}\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"),
-    (DIGIT, r"\p{Nd}"),
-    (PUNCTUATION, r"[\p{P}--_]"),
-    (MARK, r"\p{M}"),
-    (INVISIBLE, r"[\p{Default_Ignorable_Code_Point}--\u200b]"),
+_KIND_OF_CATEGORY = {"Lu": CAPITAL, "Lt": CAPITAL, "Nd": DIGIT, "Cf": INVISIBLE}
+_KIND_OF_CLASS = {"L": LOWER, "S": SINGLE, "P": PUNCTUATION, "M": MARK}
+# Thai and Lao, Myanmar, Khmer, kana, and Han.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff"
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+_VARIATION_SELECTOR = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _LONGEST_FOLDING = 3
 
 
@@ -71,9 +72,9 @@ class Tokens(NamedTuple):
 
 def tokenise(texts: "pl.Series", punctuation: bool = False) -> Tokens:
     """Split each document. A missing one has no words. Punctuation marks are words only if asked for."""
-    texts = _normalised(texts.fill_null(""))
-    raw = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), "<u4")
-    ends = np.cumsum(texts.str.len_chars().to_numpy(), dtype=np.int64)
+    documents = [_normalised(text or "") for text in texts.to_list()]
+    raw = np.frombuffer("".join(documents).encode("utf-32-le"), "<u4")
+    ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
     kinds, foldings = _character_tables(max(7, int(raw.max(initial=0)).bit_length()))
     if not punctuation:
         kinds = np.where(kinds == PUNCTUATION, np.uint8(SPACE), kinds)
@@ -96,7 +97,7 @@ def tokenised_blocks(
     texts: "pl.Series", size: int = 1 << 21, punctuation: bool = False
 ) -> Iterator[tuple[slice, Tokens]]:
     """(rows, their tokens), about `size` bytes at a time: this bounds the memory that long documents need."""
-    for rows in sized_blocks(texts.str.len_bytes().fill_null(0).to_numpy(), size):
+    for rows in sized_blocks(np.nan_to_num(texts.str.len_bytes().to_numpy()), size):
         yield rows, tokenise(texts[rows], punctuation)
 
 
@@ -107,22 +108,26 @@ def sized_blocks(sizes: Array, size: int) -> list[slice]:
     return [slice(start, end) for start, end in pairwise(cuts)]
 
 
-def _normalised(texts: "pl.Series") -> "pl.Series":
-    """NFKC, which is slow and leaves ASCII as it is."""
-    others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    return texts.clone().scatter(others, texts.gather(others).str.normalize("NFKC")) if len(others) else texts
+def _normalised(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+
+
+def _kind_of(character: str) -> int:
+    category = unicodedata.category(character)
+    kind = _KIND_OF_CATEGORY.get(category) or _KIND_OF_CLASS.get(category[0], SPACE)
+    if category[0] in "LN" and kind != DIGIT and _UNSPACED.match(character):
+        return SINGLE
+    if kind == MARK and _VARIATION_SELECTOR.match(character):
+        return INVISIBLE
+    return LOWER if character == "_" else SPACE if character == "\u200b" else kind
 
 
 @cache
 def _character_tables(bits: int) -> tuple[Array, Array]:
     """For each code point below 2^bits, its kind and its case-folded form (padded with zeros)."""
-    import polars as pl
-
     points = np.arange(min(1 << bits, 0x110000), dtype="<u4")
     characters = list(points.tobytes().decode("utf-32-le", "replace"))
-    series, kinds = pl.Series(characters), np.zeros(len(points), np.uint8)
-    for kind, pattern in _PATTERNS:
-        kinds[series.str.contains(pattern).to_numpy()] = kind
+    kinds = np.fromiter(map(_kind_of, characters), np.uint8, len(points))
     foldings = np.array(list(map(str.casefold, characters)), f"U{_LONGEST_FOLDING}")
     return kinds, foldings.view(np.uint32).reshape(len(points), _LONGEST_FOLDING)
 

@@ -128,6 +128,7 @@ def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
 def _edges(values: Array, weights: Array, bins: int) -> Array:
     """Edges between distinct values. A value that outweighs a bin takes one bin, and no more."""
     present = ~np.isnan(values)
+    mass: Array
     if (weights == 1).all():
         distinct, mass = np.unique(values[present], return_counts=True)
     else:
