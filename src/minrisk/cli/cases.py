@@ -15,7 +15,7 @@ from minrisk.tables.files.reader import TableFile, open_table
 from minrisk.tables.inputs import as_table
 from minrisk.tables.kinds import EMPTY
 from minrisk.tables.table import Table
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 
 class Cases:
@@ -38,7 +38,7 @@ class Cases:
             in_file = _by_position(schema.names, file, [file.find(name) for name in (target, weight) if name])
         self._fitted_names = {in_file[name]: name for name in schema.used if in_file[name] != name}
         kinds = {in_file[name]: classifier.kinds[name] for name in schema.used}
-        position_of = matcher(kinds)
+        position_of = Matcher(kinds)
         kinds |= {name: kind for name, kind in others.items() if position_of(name) < 0}
         known = {
             in_file[name]: values for name, values in known_words(classifier).items() if name in schema.used

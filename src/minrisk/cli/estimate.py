@@ -151,10 +151,10 @@ def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":
 
 
 def _is_success(values: "pl.Series", success: str) -> "pl.Series":
-    from minrisk.tables.values import matcher
+    from minrisk.tables.values import Matcher
 
     levels = values.unique().sort()
-    if (position := matcher(levels)(success)) < 0:
+    if (position := Matcher(levels)(success)) < 0:
         note(f"No row of {values.name!r} is {success!r}. Its values are: {listed(levels)}.")
     return values == levels[position] if position >= 0 else values.is_null()
 

@@ -35,7 +35,8 @@ def fit(
 
     Example: minrisk fit loans.csv --target outcome --loss loss.csv -o loans.model
     """
-    from minrisk.export.model_file import held, write_model
+    from minrisk.export.lock import held
+    from minrisk.export.model_file import write_model
     from minrisk.models import fitting
     from minrisk.models.description import Description
     from minrisk.tables.files.refusals import offering
@@ -53,9 +54,9 @@ def fit(
         classifier = fitting.fit(recipe, source, costs, jobs)
     if costs:
         costs.check(classifier.classes)
-    classifier = replace(classifier, target=target)
+    classifier = replace(classifier, target=target, missing=tuple(reading.missing))
     with held(output):
-        write_model(replace(classifier, missing=tuple(reading.missing)), output)
+        write_model(classifier, output)
     description = Description.of(classifier)
     if as_json:
         print_json(description.to_json())

@@ -36,7 +36,8 @@ def update(
 
     Example: minrisk update loans.model repaid_this_month.csv
     """
-    from minrisk.export.model_file import held, read_model, write_model
+    from minrisk.export.lock import held
+    from minrisk.export.model_file import read_model, write_model
     from minrisk.models.growing import outgrown, updated
 
     costs = read_loss(loss, reading)
@@ -77,11 +78,11 @@ def _new_rows(
     from minrisk.cli.remarks import Remarks
     from minrisk.tables.files.reader import open_table
     from minrisk.tables.kinds import EMPTY
-    from minrisk.tables.values import matcher
+    from minrisk.tables.values import Matcher
 
     file, schema = open_table(data, reading), classifier.schema
     labels, weight = file.find(target_of(classifier, target)), weight and file.find(weight)
-    in_file, in_model = matcher(file.names), matcher([*schema.names, labels, weight])
+    in_file, in_model = Matcher(file.names), Matcher([*schema.names, labels, weight])
     waiting = {name: EMPTY for name in schema.of_kind(EMPTY) if in_file(name) >= 0}
     cases = Cases(file, classifier, waiting, labels, weight)
     if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):

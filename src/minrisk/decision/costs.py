@@ -10,7 +10,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 if TYPE_CHECKING:
     import polars as pl
@@ -156,7 +156,7 @@ def _evaluated(text: str, table: "Table | None") -> Array:
 def _column(table: "Table", name: str, text: str) -> "pl.Series":
     import polars as pl
 
-    position = matcher(table.names)(name)
+    position = Matcher(table.names)(name)
     if position < 0:
         raise InputError(
             f"The cost {text!r} reads the column {name!r}, which the table lacks. "

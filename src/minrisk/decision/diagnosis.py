@@ -15,7 +15,7 @@ from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
 from minrisk.probability.checks import tail_names, tails
 from minrisk.probability.wording import read_probability
-from minrisk.tables.values import folded, matcher
+from minrisk.tables.values import Matcher, folded
 
 _PRESENT = {"ill", "sick", "disease", "diseased", "infected", "present", "positive", "yes", "true", "1", "+"}
 _PRESENT |= {"患病", "有病", "阳性", "是"}
@@ -189,7 +189,7 @@ def _ordered(loss: Loss, condition: Any) -> Loss:
         )
     first, second = map(folded, truths)
     plain = [first in _PRESENT or second in _ABSENT, second in _PRESENT or first in _ABSENT]
-    position = plain.index(True) if condition is None and sum(plain) == 1 else matcher(truths)(condition)
+    position = plain.index(True) if condition is None and sum(plain) == 1 else Matcher(truths)(condition)
     if position < 0:
         raise InputError(
             f"Is the test for {truths[0]!r} or {truths[1]!r}? Say which with condition= or --condition."

@@ -12,7 +12,7 @@ from minrisk.compute.jit import Array
 from minrisk.decision.costs import Cost, as_cost, parsed, per_row
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
-from minrisk.tables.values import folded, matcher
+from minrisk.tables.values import Matcher, folded
 
 if TYPE_CHECKING:
     from minrisk.decision.scorer import Scorer
@@ -172,7 +172,7 @@ class Loss(Printable):
         return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs))
 
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
-        find = matcher(self.truths)
+        find = Matcher(self.truths)
         positions = [max(find(name), find(int(name)) if isinstance(name, bool) else -1) for name in classes]
         for name, position in zip(classes, positions, strict=True):
             if position < 0:

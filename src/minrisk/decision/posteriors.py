@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.loss import plain_labels
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 
 ROUNDING = 0.011  # three probabilities printed to two decimals may sum to 0.99
 
@@ -30,7 +30,7 @@ def as_posterior(
         own = own or plain_labels(getattr(posterior, "columns", ()))
     if names is None:
         names = own or (tuple(expected) if in_order(expected) == list(expected) else ())
-    elif sorted(positions := list(map(matcher(own), names))) == list(range(len(own))) and own:
+    elif sorted(positions := list(map(Matcher(own), names))) == list(range(len(own))) and own:
         values = values[..., positions]
     if not names:
         raise InputError("Say which class each column of the posterior is for: classes=model.classes_.")
@@ -74,7 +74,7 @@ def truth_codes(y: Any, classes: Sequence[Any], n_rows: int) -> Array:
     labels = (y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)).ravel().tolist()
     if len(labels) != n_rows:
         raise InputError(f"There are {n_rows:,} rows but {len(labels):,} labels. Give one label per row.")
-    position = matcher(classes)
+    position = Matcher(classes)
     codes = {label: position(label) for label in set(labels)}
     if unknown := [label for label, code in codes.items() if code < 0]:
         raise InputError(f"The labels hold {listed(unknown)}, but the classes are: {listed(classes)}.")

@@ -16,7 +16,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 TIE = 1e-12  # risks this close, relatively, differ by rounding alone: 1 - 0.7 is not 0.3
 
@@ -150,7 +150,7 @@ def by_position(settings: Mapping[Any, Any] | None, actions: Sequence[Any], what
         return {}
     if not isinstance(settings, Mapping):
         raise InputError(f"{what} must be a dict by action, such as {{'reject': 0.1}}, not {settings!r}.")
-    position = matcher(actions)
+    position = Matcher(actions)
     for action in settings:
         if position(action) < 0:
             hint = " Give reject a cost first: loss.with_reject(COST), or --reject COST." * (

@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.posteriors import ROUNDING, as_posterior
 from minrisk.errors import InputError, listed, note
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 _MOST_ROUNDS = 500
 
@@ -17,7 +17,7 @@ def class_shares(priors: Any, classes: Sequence[Any]) -> Array:
     """Shares in the order of `classes`, from a dict by class or a sequence in that order."""
     if hasattr(priors, "items"):
         stated = dict(priors.items())
-        positions = list(map(matcher(classes), stated))
+        positions = list(map(Matcher(classes), stated))
         if sorted(positions) != list(range(len(classes))):
             raise InputError(
                 f"The priors name {listed(stated)}, but the classes are: {listed(classes)}. "

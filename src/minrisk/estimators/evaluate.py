@@ -22,7 +22,7 @@ from minrisk.estimators.sources import taken_out
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
 from minrisk.models.examples import Examples
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 
 def evaluate(
@@ -79,7 +79,7 @@ def _each_warning_once() -> Iterator[None]:
 
 def _without_costs(X: Any, examples: Examples, loss: Loss | None) -> Any:
     names = examples.table.names
-    costs = set(map(matcher(names), as_loss(loss, examples.classes).cost_columns)) - {-1}
+    costs = set(map(Matcher(names), as_loss(loss, examples.classes).cost_columns)) - {-1}
     return _safe_indexing(X, [j for j in range(len(names)) if j not in costs], axis=1) if costs else X
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from minrisk.compute.jit import Array
 
 N_CODES = 256
-_CLASS_BITS = 20
 _LARGEST_COUNT = 1e300  # leaves room to add counts up, and to take log-gamma
 
 
@@ -84,10 +83,12 @@ def spellings(words: Any, n_words: int) -> None:
 
 def feature_counts(statistic: Any, n_classes: int) -> None:
     """Each key ends in the number of a class."""
+    from minrisk.statistics.feature_counts import CLASS_BITS, CLASS_MASK
+
     counts(statistic.amounts, vocabulary(statistic.cells))
     counts(statistic.class_amounts, n_classes)
-    require((statistic.cells.hashes & np.uint64((1 << _CLASS_BITS) - 1) < n_classes).all(), "classes")
-    require(0 < statistic.bits <= 64 - _CLASS_BITS and statistic.occurrences >= 0, "feature counts")
+    require((statistic.cells.hashes & CLASS_MASK < n_classes).all(), "classes")
+    require(0 < statistic.bits <= 64 - CLASS_BITS and statistic.occurrences >= 0, "feature counts")
 
 
 def scatter_matrices(products: Array) -> None:

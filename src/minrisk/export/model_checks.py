@@ -14,7 +14,6 @@ from minrisk.export.array_checks import require
 from minrisk.models.classifier import Classifier
 from minrisk.tables.schema import KINDS, LEFT_OUT
 
-_TEXT_FEATURES = "words", "word pairs", "word triples", "stems", "word pieces", "word shapes"
 # Weights and standardised coordinates are near 1.
 _LARGEST_FACTOR = 1e6
 _BELIEFS = {"GaussianTerm": "Normal", "BernoulliTerm": "Beta", "PoissonTerm": "Gamma"}
@@ -140,10 +139,9 @@ def _density(term: Any, n_classes: int) -> None:
     scatter, size = term.statistic, check.embedding(term.embedding)
     for centres in term.centres.values():
         check.floats(centres, max(1, len(centres)), size)
-    n_components = max(map(len, term.centres.values()), default=1)
-    check.counts(scatter.count, n_classes, n_components)
-    check.floats(scatter.mean, n_classes, n_components, size)
-    check.floats(scatter.products, n_classes, n_components, size, size)
+    check.counts(scatter.count, n_classes, term.most_components)
+    check.floats(scatter.mean, n_classes, term.most_components, size)
+    check.floats(scatter.products, n_classes, term.most_components, size, size)
     check.scatter_matrices(scatter.products)
     require(np.abs(scatter.mean).max() <= _LARGEST_FACTOR, "coordinates")
     require(
@@ -152,10 +150,10 @@ def _density(term: Any, n_classes: int) -> None:
 
 
 def _pooled(term: Any, n_classes: int) -> None:
-    from minrisk.tables.features import LENGTH
+    from minrisk.tables.features import LENGTH, PHRASES, WORD_FORMS
     from minrisk.terms.evidence import POOLINGS
 
-    kinds = *(_TEXT_FEATURES if type(term).__name__ == "PooledTextTerm" else ["counts"]), LENGTH
+    kinds = *(PHRASES + WORD_FORMS if type(term).__name__ == "PooledTextTerm" else ["counts"]), LENGTH
     require(len(term.statistic.by_kind) == len(kinds), "features")
     require(all(kind in kinds and pooling in POOLINGS for kind, pooling in term.poolings), "poolings")
     for counted in term.statistic.by_kind:

@@ -13,7 +13,6 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import FileError, InputError, MinriskError
-from minrisk.export.lock import held as held
 from minrisk.export.model_checks import check_classifier
 from minrisk.export.state import from_plain, to_plain
 from minrisk.models.classifier import Classifier

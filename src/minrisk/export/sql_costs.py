@@ -7,7 +7,7 @@ from typing import Any
 from minrisk.decision.costs import Cost, parsed
 from minrisk.errors import InputError, import_extra
 from minrisk.tables.table import Names
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 from minrisk.terms.formulas.language import Formula, Value, call, choice, kept, string, total
 from minrisk.terms.formulas.row import Row
 
@@ -26,7 +26,7 @@ def cost_formula(cost: Cost, row: Row, names: Names) -> Value:
             "A loss with an array of costs fits one table only, so it cannot be exported. "
             "Put the costs in a column and name it in the loss."
         )
-    expression, find = parsed(cost), matcher(names)
+    expression, find = parsed(cost), Matcher(names)
 
     def read(name: str) -> Formula:
         column = names[find(name)] if find(name) >= 0 else name

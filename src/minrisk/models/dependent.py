@@ -45,13 +45,12 @@ def with_gaussian_terms(
 ) -> tuple[Term, ...]:
     """A Gaussian classifier's terms, with columns that no row has had until now."""
     joined = [*terms, *dependent_terms(recipe, late, sample)]
-    old, new, *_ = *(term for term in joined if isinstance(term, MultivariateTerm)), None, None
-    if old and new:
-        wider = replace(
-            old, columns=old.columns + new.columns, statistic=old.statistic.widened(len(new.columns))
-        )
-        return tuple(wider if term is old else term for term in joined if term is not new)
-    return tuple(joined)
+    joint = [term for term in joined if isinstance(term, MultivariateTerm)]
+    if len(joint) < 2:
+        return tuple(joined)
+    old, new = joint
+    wider = replace(old, columns=old.columns + new.columns, statistic=old.statistic.widened(len(new.columns)))
+    return tuple(wider if term is old else term for term in joined if term is not new)
 
 
 def _gaussian(recipe: Recipe, schema: Schema, sample: Sample) -> Term:

@@ -12,7 +12,7 @@ from minrisk.errors import InputError, listed
 from minrisk.statistics.labels import Labels, totals_by_code
 from minrisk.tables.inputs import as_column, as_table
 from minrisk.tables.table import Table
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 
 Summary = TypeVar("Summary")
 MOST_CLASSES = 1000
@@ -44,7 +44,7 @@ class Examples:
         found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
         classes = checked_classes(found, table.n_rows)
         n_unlabelled = int(np.count_nonzero(codes == 0)) if totals[0] else 0
-        (codes,) = categories.recoded([matcher(classes)])
+        (codes,) = categories.recoded([Matcher(classes)])
         if weights is not None:
             codes = np.where(weights == 0, np.int32(-1), codes)
         if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():

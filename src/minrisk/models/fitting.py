@@ -18,7 +18,7 @@ from minrisk.models.sample import Sample
 from minrisk.models.tally import Tally
 from minrisk.models.textbook import believing, naive_terms
 from minrisk.tables.schema import Overrides, Schema
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 from minrisk.terms.term import Term
 
 PLANNING_ROWS = 40_000
@@ -47,7 +47,7 @@ def fit(
     if recipe.priors is not None:
         class_shares(recipe.priors, known)
     for by_class in (recipe.parameter_priors or {}).values():
-        if unknown := [name for name in getattr(by_class, "keys", tuple)() if matcher(known)(name) < 0]:
+        if unknown := [name for name in getattr(by_class, "keys", tuple)() if Matcher(known)(name) < 0]:
             raise InputError(
                 f"parameter_priors names the class {unknown[0]!r}, but the classes are: {listed(known)}."
             )
@@ -136,8 +136,8 @@ def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
     if loss is None or not loss.cost_columns:
         return recipe.columns
     names, columns = sample.table.names, recipe.columns
-    costs = [names[j] for j in map(matcher(names), loss.cost_columns) if j >= 0]
-    stated = matcher(columns if isinstance(columns, Mapping) else ())
+    costs = [names[j] for j in map(Matcher(names), loss.cost_columns) if j >= 0]
+    stated = Matcher(columns if isinstance(columns, Mapping) else ())
     ignored = {name: "ignore" for name in costs if stated(name) < 0}
     if ignored:
         note(

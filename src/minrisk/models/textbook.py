@@ -9,7 +9,7 @@ from minrisk.models.recipe import Recipe
 from minrisk.models.sample import Sample
 from minrisk.probability.priors import Beta, Dirichlet, Gamma, Normal
 from minrisk.tables.schema import Schema
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 from minrisk.terms.bernoulli import BernoulliTerm
 from minrisk.terms.categorical import CategoricalTerm
 from minrisk.terms.gaussian import GaussianTerm
@@ -46,7 +46,7 @@ def believing(
     if not recipe.parameter_priors:
         return terms
     beliefs: list[Beliefs] = [{} for _ in terms]
-    column_of, class_of = matcher(schema.names), matcher(classes)
+    column_of, class_of = Matcher(schema.names), Matcher(classes)
     for key, by_class in recipe.parameter_priors.items():
         position = key if column_of(key) < 0 and isinstance(key, int) else column_of(key)
         column = schema.names[position] if 0 <= position < len(schema.names) else None

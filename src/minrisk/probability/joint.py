@@ -12,7 +12,7 @@ from minrisk.errors import InputError, listed
 from minrisk.probability.checks import finite
 from minrisk.probability.columns import complete, numbers
 from minrisk.tables.inputs import as_table
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 
 Quantity = str | Callable[[dict[str, Any]], float] | None
 
@@ -151,7 +151,7 @@ class Joint(Printable, Mapping[Any, float]):
         cells = self._cells
         for j, value in zip(self._positions(values), values.values(), strict=True):
             levels = list(dict.fromkeys(outcome[j] for outcome in self._cells))
-            wanted = matcher(levels)(value)
+            wanted = Matcher(levels)(value)
             cells = {
                 outcome: p for outcome, p in cells.items() if wanted >= 0 and outcome[j] == levels[wanted]
             }

@@ -35,8 +35,7 @@ class Bags(NamedTuple):
         """Classes x items: the sum over rows of weight * amount."""
         totals = np.zeros((labels.n_classes, n_items))
         # One class at a time, so that the totals being written stay in the processor's cache.
-        order = labels.order
-        _add_totals(*self, order, labels.codes, labels.weights, totals)
+        _add_totals(*self, labels.order, labels.codes, labels.weights, totals)
         return totals
 
     def add_products(self, by_item: Array, weight: float, scores: Array) -> None:

@@ -64,7 +64,7 @@ class CategoryCounts:
         """Count the levels that occur."""
         starts = starts_of([len(levels) for levels in categories.levels])
         counts = Counts.of(categories.codes, starts, labels).counts
-        occurs: Array = counts.sum(axis=1) > 0
+        occurs: Any = counts.any(axis=1)
         occurs[starts[:-1]] = True
         flags = iter(occurs.tolist())
         return cls(

@@ -11,8 +11,8 @@ from minrisk.statistics.vocabulary import Vocabulary
 from minrisk.tables.features import Features
 
 MOST_CELLS = 1 << 22
-_CLASS_BITS = 20
-_CLASS_MASK = np.uint64((1 << _CLASS_BITS) - 1)
+CLASS_BITS = 20
+CLASS_MASK = np.uint64((1 << CLASS_BITS) - 1)
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class FeatureCounts:
         present = features.is_first
         entries = labels[features.rows[present]]
         amounts = entries.weights * features.amounts[present]
-        keys = features.hashes[present] & ~_CLASS_MASK | entries.codes.astype(np.uint64)
+        keys = features.hashes[present] & ~CLASS_MASK | entries.codes.astype(np.uint64)
         by_class = np.bincount(entries.codes, amounts, labels.n_classes).astype(np.float64)
-        return cls._collected(keys, amounts, by_class, float(entries.weights.sum()), 64 - _CLASS_BITS)
+        return cls._collected(keys, amounts, by_class, float(entries.weights.sum()), 64 - CLASS_BITS)
 
     def merged(self, other: "FeatureCounts") -> "FeatureCounts":
         """The counts of both sets of rows."""
@@ -54,7 +54,7 @@ class FeatureCounts:
     def among_classes(self, positions: Array, n_classes: int) -> "FeatureCounts":
         """The same counts in a longer or reordered list of classes."""
         keys = self.cells.hashes
-        keys = keys & ~_CLASS_MASK | np.asarray(positions, np.uint64)[keys & _CLASS_MASK]
+        keys = keys & ~CLASS_MASK | np.asarray(positions, np.uint64)[keys & CLASS_MASK]
         by_class = among_classes(self.class_amounts, positions, n_classes)
         return self._collected(keys, self.amounts, by_class, self.occurrences, self.bits, sort="stable")
 
@@ -70,7 +70,7 @@ class FeatureCounts:
     ) -> "FeatureCounts":
         """Add up the amounts that have the same key, with as many bits as there is room for."""
         while True:
-            keys = keys & (_leading(bits) | _CLASS_MASK)
+            keys = keys & (_leading(bits) | CLASS_MASK)
             order = np.argsort(keys, kind=sort)
             keys = keys[order]
             firsts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
@@ -91,5 +91,5 @@ def _look_up(
     for i in range(len(hashes)):
         bucket = np.int64(hashes[i] >> shift)
         for j in range(buckets[bucket], buckets[bucket + 1]):
-            if keys[j] ^ hashes[i] <= _CLASS_MASK:
-                found[keys[j] & _CLASS_MASK, i] = amounts[j]
+            if keys[j] ^ hashes[i] <= CLASS_MASK:
+                found[keys[j] & CLASS_MASK, i] = amounts[j]

@@ -88,9 +88,9 @@ def _of_one_class(values: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Count, mean and products, each columns x columns, of rows that may have gaps."""
     present, columns = ~np.isnan(values), np.arange(values.shape[1])
     origin = np.nan_to_num(values[present.argmax(axis=0), columns]) if len(values) else 0.0 * columns
-    roots = np.sqrt(weights)[:, None]
-    values, weighted = np.where(present, values - origin, 0.0) * roots, present * roots
-    count, total = present.T @ (present * weights[:, None]), values.T @ weighted
+    values, weighted = np.where(present, values - origin, 0.0), present * weights[:, None]
+    count, total = weighted.T @ present, values.T @ weighted
+    values *= np.sqrt(weights)[:, None]
     shift = total / np.where(count > 0, count, 1)
     return count, np.where(count > 0, origin[:, None] + shift, 0), values.T @ values - total * shift.T
 

@@ -74,9 +74,11 @@ def _code_by_value(column: pl.Series, codes: Array) -> list[Any]:
     first_rows = np.empty(len(column), np.int64)
     n_levels = _code_hashes(column.hash().to_numpy(), codes, first_rows)
     distinct = column.gather(first_rows[:n_levels])
-    levels = (distinct.cast(pl.String) if column.dtype.is_temporal() else distinct).to_list()
     if column.dtype.is_temporal():
-        levels = [time and time.removesuffix(".000000").removesuffix(" 00:00:00") for time in levels]
+        times = distinct.cast(pl.String)
+        levels = [time and time.removesuffix(".000000").removesuffix(" 00:00:00") for time in times]
+    else:
+        levels = distinct.to_list()
     if column.has_nulls():
         codes[codes == levels.index(None) + 1] = 0
     return [None, *levels]

@@ -9,6 +9,7 @@ from minrisk.compute.jit import Array, kernel
 from minrisk.tables.tokens import DIGIT, LOWER, PUNCTUATION, SINGLE, Tokens, hash_runs
 
 PHRASES = ("words", "word pairs", "word triples")
+WORD_FORMS = ("stems", "word pieces", "word shapes")
 LENGTH = "length"
 _STEM, _PIECE, _LONGEST_NUMBER = 5, 4, 12
 
@@ -65,8 +66,8 @@ class Features:
 def text_features(tokens: Tokens) -> dict[str, Features]:
     """Every kind of feature of some documents. Each kind in `PHRASES` has one entry per word."""
     features = {kind: _phrases(tokens, tokens.hashes, n) for n, kind in enumerate(PHRASES, start=1)}
-    others = {"stems": _stems(tokens), "word pieces": _pieces(tokens), "word shapes": _shapes(tokens)}
-    features |= {kind: found.where(found.is_first) for kind, found in others.items()}
+    others = zip(WORD_FORMS, (_stems(tokens), _pieces(tokens), _shapes(tokens)), strict=True)
+    features |= {kind: found.where(found.is_first) for kind, found in others}
     return features | {LENGTH: lengths(tokens.bounds)}
 
 

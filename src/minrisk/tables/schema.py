@@ -8,7 +8,7 @@ from typing import Any
 from minrisk.errors import InputError, listed, note, require_one_of
 from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
 from minrisk.tables.table import Names, Table
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 KINDS = (
     "numeric",
@@ -83,7 +83,7 @@ class Schema:
                     "as input. Columns without names are matched by position."
                 )
             return table.renamed(self.names)
-        position_of, names = matcher(table.names), list(table.names)
+        position_of, names = Matcher(table.names), list(table.names)
         positions = {name: position_of(name) for name in self.used}
         absent = [n for n, j in positions.items() if j < 0 or (names[j] != n and names[j] in self.kinds)]
         if absent:
@@ -106,7 +106,7 @@ def _overridden(sample: Table, overrides: Overrides) -> dict[str, Names]:
         overrides = dict.fromkeys(sample.names, overrides)
     if not isinstance(overrides, Mapping):
         raise InputError(f"columns must be a kind or a dict from column to kind, not {overrides!r}.")
-    position_of, kinds = matcher(sample.names), {}
+    position_of, kinds = Matcher(sample.names), {}
     for key, kind in overrides.items():
         require_one_of(f"The kind of column '{key}'", kind, KINDS)
         position = position_of(key)

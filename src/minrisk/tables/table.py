@@ -80,15 +80,20 @@ class Table(ABC):
         """One column as it is stored, with null for missing."""
         return self._column(self.indices([name])[0]).alias(name)
 
-    def numbers(self, names: Names, is_checked: bool = True) -> Array:
-        """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing.
-
-        A caller whose result shows any infinity can skip the check for one, and ask again if it does.
-        """
+    def numbers(self, names: Names) -> Array:
+        """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing."""
         values = self._numbers(names)
-        if is_checked and has_misfit(values, -LARGEST_FLOAT, may_be_missing=True):
-            self.refuse(names, np.isinf(values), "is infinite. Give a number, or leave the cell empty.")
+        self.refuse_infinity(names, values)
         return values
+
+    def unchecked_numbers(self, names: Names) -> Array:
+        """`numbers`, for a caller whose result shows any infinity, and who then calls `refuse_infinity`."""
+        return self._numbers(names)
+
+    def refuse_infinity(self, names: Names, values: Array) -> None:
+        """Raise for the first infinite one of these columns' numbers, if there is any."""
+        if has_misfit(values, -LARGEST_FLOAT, may_be_missing=True):
+            self.refuse(names, np.isinf(values), "is infinite. Give a number, or leave the cell empty.")
 
     def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         """Rows x columns of checked counts: a SciPy CSR array if the table is sparse, else as `numbers`."""

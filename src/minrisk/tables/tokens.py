@@ -72,7 +72,7 @@ class Tokens(NamedTuple):
 
 def tokenise(texts: "pl.Series", punctuation: bool = False) -> Tokens:
     """Split each document. A missing one has no words. Punctuation marks are words only if asked for."""
-    documents = [_normalised(text or "") for text in texts.to_list()]
+    documents = [unicodedata.normalize("NFKC", text or "") for text in texts.to_list()]
     raw = np.frombuffer("".join(documents).encode("utf-32-le"), "<u4")
     ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
     kinds, foldings = _character_tables(max(7, int(raw.max(initial=0)).bit_length()))
@@ -106,10 +106,6 @@ def sized_blocks(sizes: Array, size: int) -> list[slice]:
     block = (np.cumsum(sizes, dtype=np.int64) - sizes) // size
     cuts = [0, *(np.flatnonzero(np.diff(block)) + 1).tolist(), len(sizes)]
     return [slice(start, end) for start, end in pairwise(cuts)]
-
-
-def _normalised(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
 
 def _kind_of(character: str) -> int:

@@ -19,13 +19,11 @@ def folded(value: Any) -> str:
     return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text
 
 
-def matcher(known: Iterable[Any]) -> "Matcher":
-    """A function from a value to its position in `known`, or -1."""
-    return Matcher(known)
-
-
 class Matcher:
-    """An equal value wins. Failing that, a value matches the one known value that folds to the same text."""
+    """A function from a value to its position in `known`, or -1.
+
+    An equal value wins. Failing that, a value matches the one known value that folds to the same text.
+    """
 
     def __init__(self, known: Iterable[Any]) -> None:
         self._exact = {value: position for position, value in enumerate(known)}
@@ -50,7 +48,7 @@ class Matcher:
 
 def spelled_as(values: Sequence[Any], known: Sequence[Any]) -> tuple[Any, ...]:
     """Distinct values in the known spelling, except those that would then no longer be distinct."""
-    found = list(zip(values, map(matcher(known), values), strict=True))
+    found = list(zip(values, map(Matcher(known), values), strict=True))
     uses = Counter(position for _, position in found)
     return tuple(known[at] if at >= 0 and uses[at] == 1 else value for value, at in found)
 

@@ -11,7 +11,7 @@ from minrisk.probability.conjugate import category_probabilities
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.tables.values import Matcher, in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 from minrisk.terms.cells import CellTerm
 from minrisk.terms.term import Beliefs, Parameter, Part
 
@@ -67,4 +67,4 @@ class CategoricalTerm(CellTerm):
 
     @cached_property
     def _matchers(self) -> list[Matcher]:
-        return [matcher(levels) for levels in self.statistic.levels]
+        return [Matcher(levels) for levels in self.statistic.levels]

@@ -12,7 +12,7 @@ from minrisk.compute.threads import blocks
 from minrisk.statistics.components import ComponentScatter, nearest
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 from minrisk.terms.embedding import Embedding
 from minrisk.terms.projections import Whitener
 from minrisk.terms.term import Part, Term, folds_of
@@ -52,10 +52,14 @@ class DensityTerm(Term):
 
     def summarise(self, table: Table, labels: Labels) -> ComponentScatter:
         # Few enough rows to stay in the processor's cache, but enough to be worth a merge of all components.
-        n_components = labels.n_classes * max(map(len, self.centres.values()), default=1)
-        tiles = blocks(len(labels), max(4096, 200 * n_components))
+        tiles = blocks(len(labels), max(4096, 200 * labels.n_classes * self.most_components))
         scatters = (self._scatter(self.embedding.coordinates(table, rows), labels[rows]) for rows in tiles)
         return reduce(ComponentScatter.merged, scatters)
+
+    @property
+    def most_components(self) -> int:
+        """Of any one class."""
+        return max(map(len, self.centres.values()), default=1)
 
     @property
     def parts(self) -> list[Part]:
@@ -124,18 +128,16 @@ class DensityTerm(Term):
 
     def _scatter(self, points: Array, labels: Labels) -> ComponentScatter:
         components, centres = np.zeros(len(labels), np.int32), list(self.centres.values())
-        for k, position in enumerate(map(matcher(self.centres), labels.classes)):
+        for k, position in enumerate(map(Matcher(self.centres), labels.classes)):
             if position >= 0:
                 rows = np.flatnonzero(labels.codes == k)
                 components[rows] = nearest(points.take(rows, axis=0), centres[position])
-        return ComponentScatter.of(points, labels, components, max(map(len, centres), default=1))
+        return ComponentScatter.of(points, labels, components, self.most_components)
 
     def _scores(self, points: Array) -> Array:
         """Parts x rows x classes, from rows x coordinates."""
-        n_components, scores = (
-            len(self.components.owners),
-            np.empty((2, len(points), len(self.statistic.count))),
-        )
+        n_components = len(self.components.owners)
+        scores = np.empty((2, len(points), len(self.statistic.count)))
         for rows in blocks(len(points), max(_ROWS_OF_A_TILE, _DISTANCES_AT_ONCE // n_components)):
             own, distances = points[rows], np.zeros((n_components, rows.stop - rows.start))
             for tile in blocks(len(own), _ROWS_OF_A_TILE):

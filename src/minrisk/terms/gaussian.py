@@ -34,16 +34,20 @@ class GaussianTerm(Term):
     beliefs: Beliefs = field(default_factory=dict)
 
     def summarise(self, table: Table, labels: Labels) -> Moments:
-        return checked(Moments.of(table.numbers(self.columns, is_checked=False), labels), table, self.columns)
+        values = table.unchecked_numbers(self.columns)
+        moments = Moments.of(values, labels)
+        if not np.isfinite(moments.mean).all():
+            table.refuse_infinity(self.columns, values)
+        return checked(moments, self.columns)
 
     @property
     def parts(self) -> list[Part]:
         return [Part("gaussian", self.columns)]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        values = table.numbers(self.columns, is_checked=False)
+        values = table.unchecked_numbers(self.columns)
         if not _add_log_densities(values, self.coefficients, self.method == "bayes", weights[0], scores):
-            table.numbers(self.columns)
+            table.refuse_infinity(self.columns, values)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = table.numbers(self.columns)
@@ -115,10 +119,9 @@ def within_class_variance(moments: Moments) -> Array:
     return (moments.squares.sum(axis=0) + 0.01 * moments.pooled().variance()[0]) / (dof + 0.01)
 
 
-def checked(moments: Moments, table: Table, columns: tuple[str, ...]) -> Moments:
-    """Refuse numbers that are infinite, or whose squares overflow."""
+def checked(moments: Moments, columns: tuple[str, ...]) -> Moments:
+    """Refuse numbers whose squares overflow."""
     if not (is_finite := (np.isfinite(moments.squares) & (np.abs(moments.mean) < 1e154)).all(axis=0)).all():
-        table.numbers(columns)
         raise InputError(
             f"Column '{columns[is_finite.argmin()]}' has values too large to square. Rescale it."
         )

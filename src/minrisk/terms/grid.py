@@ -11,7 +11,7 @@ from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
-from minrisk.tables.values import Matcher, in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 
 MOST_BINS = 255
 FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
@@ -36,14 +36,12 @@ class Grid:
         cls, sample: Table, labels: Labels, numeric: Names, categorical: Names = (), bins: int = MOST_BINS
     ) -> "Grid":
         """Bins of about equal weight, and the commonest categories."""
-        values = sample.numbers(numeric) if numeric else np.empty((0, 0))
+        values = sample.numbers(numeric) if numeric else np.empty((sample.n_rows, 0))
         edges = tuple(_edges(column.astype(float), labels.weights, bins) for column in values.T)
         counted = CategoryCounts.of(sample.categories(categorical), labels)
-        by_column = np.split(counted.counts.sum(axis=1), counted.starts[1:-1])
-        gaps = [
-            *(labels.weights @ np.isnan(values) if numeric else ()),
-            *(own[0] for own in by_column if len(own)),
-        ]
+        totals = counted.counts.sum(axis=1)
+        by_column = np.split(totals, counted.starts[1:-1])
+        gaps = np.append(labels.weights @ np.isnan(values), totals[counted.starts[:-1]])
         complete = tuple(name for name, n in zip(numeric + categorical, gaps, strict=True) if n < FEWEST_ROWS)
         return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)), complete)
 
@@ -112,7 +110,7 @@ class Grid:
 
     @cached_property
     def _matchers(self) -> list[Matcher]:
-        return list(map(matcher, self.levels))
+        return list(map(Matcher, self.levels))
 
     @cached_property
     def _fingerprint(self) -> bytes:

@@ -39,7 +39,7 @@ class MultivariateTerm(Term):
     def summarise(self, table: Table, labels: Labels) -> Scatter:
         with np.errstate(over="ignore", invalid="ignore"):
             scatter = Scatter.of(table.numbers(self.columns), labels)
-        checked(scatter.moments(), table, self.columns)
+        checked(scatter.moments(), self.columns)
         return scatter
 
     @property
@@ -47,7 +47,10 @@ class MultivariateTerm(Term):
         return [Part("shared covariance" if self.is_shared else "full covariance", self.columns)]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        values = table.numbers(self.columns, is_checked=not (self.is_linear and len(self.varying)))
+        values = table.unchecked_numbers(self.columns)
+        shows_infinity = self.is_linear and len(self.varying) > 0  # the others cap or skip a value
+        if not shows_infinity:
+            table.refuse_infinity(self.columns, values)
         if not len(self.varying):
             return
         distances = self._linear_distances(values) if self.is_linear else self._distances(values)
@@ -55,7 +58,8 @@ class MultivariateTerm(Term):
         # Rows with gaps, or so far out that only the cap keeps them finite, are taken column by column.
         is_plain = (np.abs(distances) < FARTHEST).all(axis=0)
         if not is_plain.all():
-            values = table.numbers(self.columns)
+            if shows_infinity:
+                table.refuse_infinity(self.columns, values)
             for rows, steps, log_sds, present in self._innovations(values, np.flatnonzero(~is_plain)):
                 totals = steps.sum(axis=2), log_sds.sum(axis=2), present.sum(axis=1)[:, None]
                 log_densities[rows] = self._log_densities(*totals)

@@ -14,7 +14,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.statistics.pairs import PairCounts
 from minrisk.tables.categories import Categories
 from minrisk.tables.table import Table
-from minrisk.tables.values import Matcher, in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 from minrisk.terms.grid import Grid
 from minrisk.terms.term import Parameter, Part, Term
 
@@ -110,4 +110,4 @@ class PairedTerm(Term):
 
     @cached_property
     def _matchers(self) -> list[Matcher]:
-        return [matcher(levels) for levels in self.levels]
+        return [Matcher(levels) for levels in self.levels]

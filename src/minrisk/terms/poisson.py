@@ -29,7 +29,7 @@ class PoissonTerm(Term):
     beliefs: Beliefs = field(default_factory=dict)
 
     def summarise(self, table: Table, labels: Labels) -> Moments:
-        return checked(Moments.of(self._counts(table), labels), table, self.columns)
+        return checked(Moments.of(self._counts(table), labels), self.columns)
 
     @property
     def parts(self) -> list[Part]:

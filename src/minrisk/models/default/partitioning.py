@@ -68,10 +68,12 @@ class _Grower:
         most = min(_MOST_CELLS, _MOST_COUNTS_OF_A_TREE // self.labels.n_classes)
         growth = growth._replace(cells=min(growth.cells, most))
         pilot = self.grown(range(_PILOT_TREES), growth)
+        error = None
         while growth.cells < most and len(pilot[0][0]) == 2 * growth.cells - 1:
             finer = growth._replace(cells=min(4 * growth.cells, most))
             rival = self.grown(range(_PILOT_TREES), finer)
-            if self._error(rival) > (1 - _GAIN_WORTH_CELLS) * self._error(pilot):
+            to_beat, error = self._error(pilot) if error is None else error, self._error(rival)
+            if error > (1 - _GAIN_WORTH_CELLS) * to_beat:
                 break
             growth, pilot = finer, rival
         return growth, pilot

@@ -13,7 +13,7 @@ from minrisk.models.default.pruning import pruned, without_idle_terms
 from minrisk.models.sample import Sample
 from minrisk.models.weights import Weights
 from minrisk.statistics.labels import Labels
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 # On a large table a joint term must lower the held-out log loss by this share, or it is dropped.
 _LEAST_GAIN = 5e-4
@@ -53,7 +53,7 @@ def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Cla
     weights, totals, n_classes = classifier.weights, classifier.totals, len(classifier.classes)
     assert weights is not None
     sample = sample.thinned(MOST_SCORES // (len(weights.precision) * n_classes))
-    positions = np.array([*map(matcher(classifier.classes), sample.classes)], np.int32)
+    positions = np.array([*map(Matcher(classifier.classes), sample.classes)], np.int32)
     codes = positions[sample.labels.codes]
     known = np.flatnonzero((codes >= 0) & (totals[codes] > 0))
     if not len(known):

@@ -15,7 +15,7 @@ from minrisk.probability.conjugate import category_probabilities, dirichlet_log_
 from minrisk.probability.families.base import Estimate, one_column, refuse_values
 from minrisk.probability.priors import Beta, Dirichlet
 from minrisk.tables.inputs import as_column
-from minrisk.tables.values import in_order, matcher
+from minrisk.tables.values import Matcher, in_order
 
 MOST_CATEGORIES = 100_000
 
@@ -29,7 +29,7 @@ class Tally:
     def merged(self, other: "Tally") -> "Tally":
         """Both tallies. Another spelling of one of our values, such as "1" for 1, joins it."""
         counts, values = Counter(self.counts), list(self.counts)
-        position = matcher(values)
+        position = Matcher(values)
         for value, count in other.counts.items():
             counts[value if position(value) < 0 else values[position(value)]] += count
         return Tally(dict(counts))

@@ -15,7 +15,7 @@ from minrisk.tables.files.parsing import Reading
 from minrisk.tables.files.paths import Paths, open_sources
 from minrisk.tables.files.source import Block, Source, numbered, refuse_long_cells
 from minrisk.tables.files.words import as_text
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 
 class Batch(NamedTuple):
@@ -66,7 +66,7 @@ class TableFile:
     ) -> None:
         self.label = sources[0].label
         self.names = list(sources[0].schema)
-        self._position = matcher(self.names)
+        self._position = Matcher(self.names)
         self._sources, self._options = sources, options
         self._parts = [
             _Part(source, self.names, self.label, options, len(sources) == 1) for source in sources
@@ -192,7 +192,7 @@ class _Part:
         self, source: Source, names: list[str], first: str, options: ReadOptions, alone: bool
     ) -> None:
         own = list(source.schema)
-        positions = list(map(matcher(own), names))
+        positions = list(map(Matcher(own), names))
         if not own:
             raise InputError(f"{source.label} has no columns. Save or export it again.")
         if sorted(positions) != list(range(len(own))):

@@ -17,7 +17,7 @@ from minrisk.tables.files import layout
 from minrisk.tables.files.options import ReadOptions
 from minrisk.tables.files.refusals import LayoutError
 from minrisk.tables.files.source import BLOCK_CELLS, Block, numbered, reading
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 
 MAX_SHEET_CELLS = 100_000_000
 _FILLED_CELL = re.compile(rb'c r="([A-Za-z]{1,20})([0-9]{1,20})"[^/>]*><[^/]')
@@ -57,8 +57,8 @@ class Sheet:
         """The sheet asked for, or the first visible one that holds a table and not just notes."""
         names, asked = self._book.sheet_names, self._options.sheet
         if asked is not None:
-            position = matcher(names)(asked)
-            position = matcher(range(1, len(names) + 1))(asked) if position < 0 else position
+            position = Matcher(names)(asked)
+            position = Matcher(range(1, len(names) + 1))(asked) if position < 0 else position
             if position < 0:
                 raise InputError(
                     f"{self.label} has no sheet {asked!r}. Give --sheet one of: {listed(names)}."

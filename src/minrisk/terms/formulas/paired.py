@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.tables.values import matcher
+from minrisk.tables.values import Matcher
 from minrisk.terms.augmented import AugmentedTerm
 from minrisk.terms.averaged import AveragedTerm
 from minrisk.terms.formulas.functions import NEGLIGIBLE, log_or_impossible, log_sum_exp
@@ -93,5 +93,5 @@ def _cell(term: PairedTerm, j: int, row: Row) -> Formula:
     if term.columns[j] not in term.grid.numeric:
         return row.category(term.columns[j], term.levels[j])
     source = term.grid.numeric.index(term.columns[j])
-    places = list(map(matcher(term.levels[j]), range(term.grid.sizes[source])))
+    places = list(map(Matcher(term.levels[j]), range(term.grid.sizes[source])))
     return kept(looked_up(row.code(term.grid, source), np.maximum(places, 0)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from minrisk.tables.numbers import ISO_DATE
 from minrisk.tables.table import LARGEST_FLOAT
-from minrisk.tables.values import folded, matcher
+from minrisk.tables.values import Matcher, folded
 from minrisk.terms.formulas.functions import standardised
 from minrisk.terms.formulas.language import (
     Formula,
@@ -49,7 +49,7 @@ class Row:
         return kept(call("greatest", standardised(self.number(column), 0, 1, LARGEST_COUNT), 0.0))
 
     def category(self, column: str, levels: tuple[Any, ...], unseen: int = 0) -> Formula:
-        """The value's place in `levels`, which begin with None for missing, as `matcher` finds it."""
+        """The value's place in `levels`, which begin with None for missing, as `Matcher` finds it."""
 
         def code() -> Formula:
             readings = self.text(column), self._folded(column), self._parsed(column)
@@ -100,7 +100,7 @@ def _keys(levels: tuple[Any, ...]) -> list[dict[Any, int]]:
     exact: dict[str, int] = {}
     loose: dict[str, int] = {}
     numbers: dict[float, int] = {}
-    uses, find = Counter(map(folded, levels[1:])), matcher(levels)
+    uses, find = Counter(map(folded, levels[1:])), Matcher(levels)
     for place, level in enumerate(levels[1:], start=1):
         text, key = str(level), folded(level)
         if uses[key] > 1 or not (text.isascii() and text.isprintable()):
