@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import minrisk as mr
-from minrisk.tables.files.reader import read_table
+from minrisk.files.reader import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
 
@@ -109,7 +109,7 @@ def test_length_of_a_cell(refusal):
 
 
 def test_length_of_a_line(refusal, monkeypatch):
-    monkeypatch.setattr("minrisk.tables.files.text.MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr("minrisk.files.formats.text.MAX_LINE_BYTES", 1000)
     Path("rows.csv").write_text("x" * 2000)
     assert "a line longer than the limit of 1,000 bytes" in refusal(*FIT)
 
@@ -128,7 +128,7 @@ def test_extent_of_a_sheet_counts_values_and_not_formatting(refusal):
 
 
 def test_size_of_a_model(refusal, monkeypatch):
-    monkeypatch.setattr("minrisk.export.model_file.LARGEST_BYTES", 100)
+    monkeypatch.setattr("minrisk.storage.model_file.LARGEST_BYTES", 100)
     with pytest.raises(mr.InputError, match="holds at most 100"):
         mr.NaiveBayes().fit(labelled([0, 1] * 5), "y").save("m.model")
     assert "holds at most 100" in refusal(*FIT)

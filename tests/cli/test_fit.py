@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import minrisk as mr
-from minrisk.tables.files import text
+from minrisk.files.formats import text
 
 MODELS = ["auto", "naive", "tan", "aode", "gaussian"]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from minrisk.tables.files import text
-from minrisk.tables.files.options import ReadOptions
-from minrisk.tables.files.reader import read_table
+from minrisk.files.formats import text
+from minrisk.files.options import ReadOptions
+from minrisk.files.reader import read_table
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ import typer
 from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
-from minrisk.cli.reading import with_read_options
+from minrisk.cli.options.reading import with_read_options
 from minrisk.errors import InputError, MinriskNote
-from minrisk.tables.files import records
-from minrisk.tables.files.options import ReadOptions
-from minrisk.tables.files.reader import open_table, read_table
+from minrisk.files.formats import records
+from minrisk.files.options import ReadOptions
+from minrisk.files.reader import open_table, read_table
 
 FRAME = pl.DataFrame(
     {

@@ -6,8 +6,8 @@ import warnings
 import pytest
 
 from minrisk.errors import FileError, InputError, MinriskNote
-from minrisk.tables.files.reader import read_table
-from minrisk.tables.files.source import MAX_CELL_BYTES
+from minrisk.files.reader import read_table
+from minrisk.files.source import MAX_CELL_BYTES
 
 pytestmark = pytest.mark.filterwarnings("ignore::minrisk.errors.MinriskNote")
 

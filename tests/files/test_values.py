@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minrisk.errors import InputError, MinriskNote
-from minrisk.tables.files.options import ReadOptions
-from minrisk.tables.files.reader import open_table
+from minrisk.files.options import ReadOptions
+from minrisk.files.reader import open_table
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from minrisk.tables.files.writer import table_writer
+from minrisk.files.writing.writer import table_writer
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 
 from minrisk.errors import FileError, InputError
-from minrisk.tables.files import workbook_writer
-from minrisk.tables.files.atomic import replacing
-from minrisk.tables.files.writer import table_writer
+from minrisk.files.writing import workbook as workbook_writer
+from minrisk.files.writing.atomic import replacing
+from minrisk.files.writing.writer import table_writer
 
 FRAME = pl.DataFrame({"名字": ["张三", 'a,"b"\nc', None], "risk": [0.25, None, -1.5]})
 READERS = {

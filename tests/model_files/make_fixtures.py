@@ -11,9 +11,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 import minrisk as mr
-from minrisk.export.model_file import FORMAT
 
-FOLDER = Path(__file__).parent / f"format{FORMAT}"
+FOLDER = Path(__file__).parent / "format1"
 CLASSES = np.array(["high", "low"])
 WORDS = [["late", "owed", "逾期", "the"], ["paid", "early", "按时", "the"]]
 LOSS = mr.Loss.by_action({"approve": {"high": 5, "low": 0}, "decline": {"high": 0, "low": 1}})

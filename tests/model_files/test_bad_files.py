@@ -61,7 +61,7 @@ def load(tmp_path):
         (WHOLE[:-1], "truncated"),
         (WHOLE + b"\n", "altered"),
         (WHOLE[:500] + bytes([WHOLE[500] ^ 1]) + WHOLE[501:], "altered"),
-        (WHOLE.replace(b"format 1", b"format 2"), "newer.*Upgrade"),
+        (WHOLE.replace(b"format 1", b"format 99"), "newer.*Upgrade"),
         (WHOLE.replace(b"format 1, ", b"format 1, 9999999"), "too large"),
         (WHOLE.replace(b"format 1, ", b"format 1, 9"), "size differs"),
     ],

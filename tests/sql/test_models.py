@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 import minrisk as mr
-from minrisk.models.default import plan, weighing
-from minrisk.models.default.densities import SHAPES
+from minrisk.models.plans.default import plan
+from minrisk.models.plans.default.densities import SHAPES
+from minrisk.models.weighing import learning as weighing
 
 ESTIMATES = ["ml", "map", "bayes"]
 NUMBERS = ["height", "weight", "visits", "calls"]

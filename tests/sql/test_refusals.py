@@ -23,7 +23,7 @@ def test_a_bag_of_counts_in_the_default():
 
 @pytest.mark.parametrize("limit", ["_MOST_COLUMNS", "_MOST_STAGES", "_MOST_FORMULAS"])
 def test_a_model_too_large_for_one_query(naive, monkeypatch, limit):
-    monkeypatch.setattr(f"minrisk.export.sql_stages.{limit}", 3)
+    monkeypatch.setattr(f"minrisk.sql.stages.{limit}", 3)
     with pytest.raises(mr.MinriskError, match="too large for one query"):
         naive.to_sql()
 

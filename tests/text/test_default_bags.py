@@ -9,10 +9,10 @@ from sklearn.metrics import log_loss
 from sklearn.naive_bayes import MultinomialNB
 
 import minrisk as mr
-from minrisk.models.text_plan import plan_counts, plan_text
+from minrisk.models.plans.default.text import plan_counts, plan_text
 from minrisk.statistics import feature_counts
 from minrisk.statistics.labels import Labels
-from minrisk.tables.inputs import as_table
+from minrisk.tables.adapters.inputs import as_table
 
 
 def labelled(classes):
@@ -21,7 +21,7 @@ def labelled(classes):
 
 
 def fitted(term, table, labels):
-    return term.having(term.summarise(table, labels))
+    return term.with_statistic(term.summarise(table, labels))
 
 
 @pytest.fixture(params=["text", "counts"])
@@ -55,7 +55,7 @@ def test_batches_equal_one_fit_within_the_memory_limit(planned, most_cells, monk
     monkeypatch.setattr(feature_counts, "MOST_CELLS", most_cells)
     term, table, labels = planned
     a, b, c = (term.summarise(table.rows(s), labels[s]) for s in (slice(0, 3), slice(3, 50), slice(50, 80)))
-    merged = term.having(c.merged(a).merged(b))
+    merged = term.with_statistic(c.merged(a).merged(b))
     assert_allclose(
         merged.part_scores(table, 3), fitted(term, table, labels).part_scores(table, 3), atol=1e-9
     )
@@ -65,7 +65,7 @@ def test_batches_equal_one_fit_within_the_memory_limit(planned, most_cells, monk
 def test_reordered_classes_reorder_the_scores(planned):
     term, table, labels = planned
     whole, positions = fitted(term, table, labels), np.array([2, 0, 1])
-    moved = term.having(whole.statistic.among_classes(positions, 3))
+    moved = term.with_statistic(whole.statistic.among_classes(positions, 3))
     assert_allclose(moved.part_scores(table, 3)[..., positions], whole.part_scores(table, 3), atol=1e-9)
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minrisk.tables.tokens import tokenise, tokenised_blocks
+from minrisk.tables.text.tokens import tokenise, tokenised_blocks
 
 
 def words(*texts, punctuation=False):

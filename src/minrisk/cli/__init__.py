@@ -1,1 +1,1 @@
-"""The command-line front, one command a file."""
+"""The command-line front."""

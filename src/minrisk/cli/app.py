@@ -8,16 +8,16 @@ from typing import Annotated
 import typer
 
 from minrisk import __version__
+from minrisk.cli.commands.curve import curve
+from minrisk.cli.commands.decide import decide
+from minrisk.cli.commands.diagnose import diagnose
+from minrisk.cli.commands.estimate import estimate
+from minrisk.cli.commands.evaluate import evaluate
+from minrisk.cli.commands.export import export
+from minrisk.cli.commands.fit import fit
+from minrisk.cli.commands.show import show
+from minrisk.cli.commands.update import update
 from minrisk.cli.console import say
-from minrisk.cli.curve import curve
-from minrisk.cli.decide import decide
-from minrisk.cli.diagnose import diagnose
-from minrisk.cli.estimate import estimate
-from minrisk.cli.evaluate import evaluate
-from minrisk.cli.export import export
-from minrisk.cli.fit import fit
-from minrisk.cli.show import show
-from minrisk.cli.update import update
 from minrisk.errors import MinriskError, MinriskNote
 
 app = typer.Typer(

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import polars as pl
 
-from minrisk.cli.reading import types_for
+from minrisk.cli.options.reading import types_for
 from minrisk.decision.loss import Loss
 from minrisk.errors import InputError
+from minrisk.files.options import ReadOptions
+from minrisk.files.reader import TableFile, open_table
 from minrisk.models.classifier import Classifier
-from minrisk.models.seen import known_words
-from minrisk.tables.files.options import ReadOptions
-from minrisk.tables.files.reader import TableFile, open_table
-from minrisk.tables.inputs import as_table
+from minrisk.models.explaining.training_ranges import known_words
+from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.kinds import EMPTY
 from minrisk.tables.table import Table
-from minrisk.tables.values import Matcher
+from minrisk.tables.values.equality import Matcher
 
 
 class Cases:

@@ -18,7 +18,7 @@ from minrisk.decision.rule import Decisions, decide_with_costs
 from minrisk.decision.shift import estimate_priors
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.reasons import reasons_for
+from minrisk.models.explaining.reasons import reasons_for
 from minrisk.tables.table import Table
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.errors import listed, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.seen import known_scales
+from minrisk.models.explaining.training_ranges import known_scales
 from minrisk.tables.table import Table
 
 _ROWS_CHECKED_PER_BATCH, _ROWS_TO_JUDGE_SCALE = 10_000, 1000

@@ -10,7 +10,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import Matcher
+from minrisk.tables.values.equality import Matcher
 
 if TYPE_CHECKING:
     import polars as pl

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from minrisk.compute.jit import Array
-from minrisk.decision.accuracy import Rate, Record, as_prevalence, as_rates, draws
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
+from minrisk.decision.sensitivity import Rate, Record, as_prevalence, as_rates, draws
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
 from minrisk.probability.checks import tail_names, tails
 from minrisk.probability.wording import read_probability
-from minrisk.tables.values import Matcher, folded
+from minrisk.tables.values.equality import Matcher, folded
 
 _PRESENT = {"ill", "sick", "disease", "diseased", "infected", "present", "positive", "yes", "true", "1", "+"}
 _PRESENT |= {"患病", "有病", "阳性", "是"}

@@ -12,7 +12,7 @@ from minrisk.compute.jit import Array
 from minrisk.decision.costs import Cost, as_cost, parsed, per_row
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
-from minrisk.tables.values import Matcher, folded
+from minrisk.tables.values.equality import Matcher, folded
 
 if TYPE_CHECKING:
     from minrisk.decision.scorer import Scorer
@@ -138,7 +138,7 @@ class Loss(Printable):
         """Actions x truths x rows. The last axis has length 1 where no cost varies by row."""
         if self.matrix is not None:
             return self.matrix[:, :, None]
-        from minrisk.tables.inputs import as_table
+        from minrisk.tables.adapters.inputs import as_table
 
         table = as_table(data) if self.columns and data is not None else None
         values = np.empty((len(self.actions), len(self.truths), n_rows))

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from minrisk.errors import InputError, listed
-from minrisk.tables.files.options import ReadOptions
-from minrisk.tables.files.reader import TableFile, open_table
-from minrisk.tables.files.refusals import without_flags
-from minrisk.tables.numbers import MISSING_WORDS
-from minrisk.tables.values import folded
+from minrisk.files.options import ReadOptions
+from minrisk.files.reader import TableFile, open_table
+from minrisk.files.refusals import without_flags
+from minrisk.tables.values.equality import folded
+from minrisk.tables.values.numbers import MISSING_WORDS
 
 _ROLES = {
     **dict.fromkeys(["action", "actions", "decision", "行动", "动作", "决策"], "action"),

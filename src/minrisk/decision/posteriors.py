@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.loss import plain_labels
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import Matcher, in_order
+from minrisk.tables.values.equality import Matcher, in_order
 
 ROUNDING = 0.011  # three probabilities printed to two decimals may sum to 0.99
 

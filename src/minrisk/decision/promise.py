@@ -13,7 +13,7 @@ from minrisk.decision.rule import TIE, decide
 from minrisk.display import Printable
 from minrisk.errors import InputError
 from minrisk.probability.checks import probability
-from minrisk.tables.values import in_order
+from minrisk.tables.values.equality import in_order
 
 _MOST_CANDIDATES = 200
 # Where among the candidates a run of tests may start. More starts would each have less power.

@@ -16,7 +16,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed
-from minrisk.tables.values import Matcher
+from minrisk.tables.values.equality import Matcher
 
 TIE = 1e-12  # risks this close, relatively, differ by rounding alone: 1 - 0.7 is not 0.3
 

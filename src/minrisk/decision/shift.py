@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.posteriors import ROUNDING, as_posterior
 from minrisk.errors import InputError, listed, note
-from minrisk.tables.values import Matcher
+from minrisk.tables.values.equality import Matcher
 
 _MOST_ROUNDS = 500
 

@@ -11,8 +11,8 @@ from dask import delayed, is_dask_collection
 
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError
-from minrisk.models.examples import Examples, Summary, taken_out
-from minrisk.tables.inputs import as_column
+from minrisk.models.fitting.examples import Examples, Summary, taken_out
+from minrisk.tables.adapters.inputs import as_column
 
 _MERGED_AT_ONCE = 4
 

@@ -15,7 +15,7 @@ from minrisk.distributed.capacity import Assignment, Contenders
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError
 from minrisk.models.classifier import Classifier
-from minrisk.tables.inputs import as_table
+from minrisk.tables.adapters.inputs import as_table
 
 
 def lazy_posteriors(classifier: Classifier, X: Any) -> Any:

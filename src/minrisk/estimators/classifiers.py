@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from minrisk.decision.loss import Loss
 from minrisk.errors import require_one_of
-from minrisk.estimators.base import BaseClassifier
+from minrisk.estimators.classifier import BaseClassifier
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Overrides
 
@@ -123,7 +123,7 @@ class GaussianBayes(BaseClassifier):
 
 def load(path: str | PathLike[str]) -> BaseClassifier:
     """Open a model file, whether Python or the command saved it. Loading runs no code from the file."""
-    from minrisk.export.model_file import read_model
+    from minrisk.storage.model_file import read_model
 
     classifier = read_model(path)
     classifier.remark_on_missing("Python")
@@ -132,4 +132,4 @@ def load(path: str | PathLike[str]) -> BaseClassifier:
     dependence = recipe.model if recipe.model in ("tan", "aode") else None
     settings = vars(recipe) | {"random_state": recipe.seed, "dependence": dependence, "loss": classifier.loss}
     estimator.set_params(**{name: settings[name] for name in estimator.get_params() if name in settings})
-    return estimator._holding(classifier)
+    return estimator._with_core(classifier)

@@ -17,12 +17,12 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior, truth_codes
 from minrisk.decision.shift import shift_priors
 from minrisk.errors import InputError, note
-from minrisk.estimators.base import BaseClassifier
+from minrisk.estimators.classifier import BaseClassifier
 from minrisk.estimators.sources import taken_out
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
-from minrisk.models.examples import Examples
-from minrisk.tables.values import Matcher
+from minrisk.models.fitting.examples import Examples
+from minrisk.tables.values.equality import Matcher
 
 
 def evaluate(

@@ -5,9 +5,9 @@ from typing import Any
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
 from minrisk.errors import InputError
-from minrisk.estimators.base import BaseClassifier
-from minrisk.models.reasons import reasons_for
-from minrisk.tables.inputs import as_table
+from minrisk.estimators.classifier import BaseClassifier
+from minrisk.models.explaining.reasons import reasons_for
+from minrisk.tables.adapters.inputs import as_table
 
 
 def reasons(

@@ -8,8 +8,8 @@ import polars as pl
 from sklearn.utils import column_or_1d
 
 from minrisk.errors import InputError
-from minrisk.models.examples import Batches, Examples, Source, taken_out
-from minrisk.tables.inputs import as_column
+from minrisk.models.fitting.examples import Batches, Examples, Source, taken_out
+from minrisk.tables.adapters.inputs import as_column
 
 _ROWS_OF_A_BATCH = 1 << 17
 

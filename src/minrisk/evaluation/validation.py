@@ -15,10 +15,10 @@ from minrisk.errors import InputError, note
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.splits import Splits, make_splits
 from minrisk.models.classifier import Classifier
-from minrisk.models.examples import Batches, Examples
-from minrisk.models.fitting import fit
+from minrisk.models.fitting.examples import Batches, Examples
+from minrisk.models.fitting.fit import fit
 from minrisk.models.recipe import Recipe
-from minrisk.tables.inputs import as_column
+from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.table import Table
 
 

@@ -15,7 +15,7 @@ from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed, note
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
-from minrisk.models.weights import Weights
+from minrisk.models.weighing.weights import Weights
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import BLOCK_CELLS, Table
 from minrisk.terms.term import Term

@@ -11,8 +11,8 @@ from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed
 from minrisk.probability.checks import finite
 from minrisk.probability.columns import complete, numbers
-from minrisk.tables.inputs import as_table
-from minrisk.tables.values import Matcher, in_order
+from minrisk.tables.adapters.inputs import as_table
+from minrisk.tables.values.equality import Matcher, in_order
 
 Quantity = str | Callable[[dict[str, Any]], float] | None
 

@@ -14,7 +14,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
 from minrisk.errors import InputError
 from minrisk.report.style import axes_or_new, colour, finished, legend
-from minrisk.tables.inputs import as_table
+from minrisk.tables.adapters.inputs import as_table
 
 _SHADE = 0.16
 

@@ -10,7 +10,7 @@ from minrisk.decision.amounts import figure
 from minrisk.errors import InputError
 from minrisk.evaluation.curves import FACTORS, calibration, cost_sensitivity, risk_coverage
 from minrisk.evaluation.evaluation import Evaluation
-from minrisk.models.reasons import column_strengths
+from minrisk.models.explaining.reasons import column_strengths
 from minrisk.report.style import GREY, axes_or_new, colour, finished, legend
 
 _ROWS_TO_EXPLAIN = 2000

@@ -15,10 +15,10 @@ from minrisk.decision.amounts import figure
 from minrisk.decision.rule import Decisions
 from minrisk.evaluation.bounds import bayes_risk_bounds
 from minrisk.evaluation.evaluation import Evaluation
-from minrisk.models.reasons import reasons_for
+from minrisk.files.writing.atomic import replacing
+from minrisk.models.explaining.reasons import reasons_for
 from minrisk.report import evaluation_plots as plots
 from minrisk.report.style import new_figure
-from minrisk.tables.files.atomic import replacing
 
 _MOST_EXAMPLES = 8
 

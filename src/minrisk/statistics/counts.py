@@ -9,7 +9,7 @@ import numpy as np
 from minrisk.compute.jit import Array, kernel
 from minrisk.errors import InputError
 from minrisk.statistics.labels import Labels, among_classes
-from minrisk.tables.categories import Categories
+from minrisk.tables.values.categories import Categories
 
 MOST_CATEGORIES = 1_000_000
 

@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.labels import Labels, among_classes
 from minrisk.statistics.vocabulary import Vocabulary
-from minrisk.tables.features import Features
+from minrisk.tables.text.features import Features
 
 MOST_CELLS = 1 << 22
 CLASS_BITS = 20

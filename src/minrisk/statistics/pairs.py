@@ -9,7 +9,7 @@ from minrisk.compute.jit import Array, kernel
 from minrisk.errors import InputError
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels, among_classes
-from minrisk.tables.categories import Categories
+from minrisk.tables.values.categories import Categories
 
 MOST_PAIR_COUNTS = 1 << 26
 

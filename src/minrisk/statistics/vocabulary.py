@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.bags import Bags
 from minrisk.statistics.labels import Labels, among_classes
-from minrisk.tables.tokens import Spellings, Tokens
+from minrisk.tables.text.tokens import Spellings, Tokens
 
 
 @dataclass(frozen=True)

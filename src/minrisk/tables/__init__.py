@@ -1,1 +1,1 @@
-"""Users' tables: files, frames and arrays behind one interface, and the kinds of their columns."""
+"""Users' tables behind one interface, and the kinds of their columns."""

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from minrisk.compute.jit import Array
-from minrisk.tables.numbers import ISO_DATE, written
 from minrisk.tables.table import Names, Table
+from minrisk.tables.values.numbers import ISO_DATE, written
 
 EMPTY, IDENTIFIER = "empty", "identifier"
 ROWS_TO_SPOT_AN_ID = 50

@@ -8,7 +8,7 @@ from typing import Any
 from minrisk.errors import InputError, listed, note, require_one_of
 from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
 from minrisk.tables.table import Names, Table
-from minrisk.tables.values import Matcher
+from minrisk.tables.values.equality import Matcher
 
 KINDS = (
     "numeric",

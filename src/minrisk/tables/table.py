@@ -11,8 +11,8 @@ import polars as pl
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.threads import blocks
 from minrisk.errors import InputError
-from minrisk.tables.categories import Categories, categories_of_columns
-from minrisk.tables.numbers import as_numbers
+from minrisk.tables.values.categories import Categories, categories_of_columns
+from minrisk.tables.values.numbers import as_numbers
 
 Derived = TypeVar("Derived")
 Names = tuple[str, ...]

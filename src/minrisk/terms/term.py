@@ -78,7 +78,7 @@ class Term(ABC):
         scores = np.empty((len(self.parts), len(labels), labels.n_classes))
         for rows in folds_of(labels):
             fold = sample.rows(rows)
-            rest = self.having(self.statistic.without(self.summarise(fold, labels[rows])))
+            rest = self.with_statistic(self.statistic.without(self.summarise(fold, labels[rows])))
             scores[:, rows] = rest.part_scores(fold, labels.n_classes)
         return scores - scores.mean(axis=2, keepdims=True)
 
@@ -104,7 +104,7 @@ class Term(ABC):
             for k, belief in by_class.items():
                 yield k, self.columns.index(column), belief
 
-    def having(self, statistic: Any) -> Self:
+    def with_statistic(self, statistic: Any) -> Self:
         """The same plan with another statistic."""
         return replace(self, statistic=statistic)
 

@@ -22,7 +22,7 @@ class TiedTerm(Term):
     @cached_property
     def inner(self) -> Term:
         """The plan with this term's statistic."""
-        return self.plan.having(self.statistic)
+        return self.plan.with_statistic(self.statistic)
 
     def summarise(self, table: Table, labels: Labels) -> Any:
         return self.plan.summarise(table, labels)

@@ -14,8 +14,8 @@ from minrisk.probability.columns import complete
 from minrisk.probability.conjugate import category_probabilities, dirichlet_log_normaliser
 from minrisk.probability.families.base import Estimate, one_column, refuse_values
 from minrisk.probability.priors import Beta, Dirichlet
-from minrisk.tables.inputs import as_column
-from minrisk.tables.values import Matcher, in_order
+from minrisk.tables.adapters.inputs import as_column
+from minrisk.tables.values.equality import Matcher, in_order
 
 MOST_CATEGORIES = 100_000
 

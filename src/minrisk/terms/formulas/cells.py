@@ -6,12 +6,12 @@ from math import prod
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.terms.categorical import CategoricalTerm
-from minrisk.terms.cells import CellTerm
-from minrisk.terms.formulas.language import Formula, choice, kept, looked_up, total
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.groups import GroupsTerm
-from minrisk.terms.kernel import KernelTerm
+from minrisk.terms.binned.cells import CellTerm
+from minrisk.terms.binned.groups import GroupsTerm
+from minrisk.terms.binned.histogram import HistogramTerm
+from minrisk.terms.formula.language import Formula, choice, kept, looked_up, total
+from minrisk.terms.formula.row import Row
+from minrisk.terms.independent.categorical import CategoricalTerm
 
 
 def categorical_scores(term: CategoricalTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
@@ -21,7 +21,7 @@ def categorical_scores(term: CategoricalTerm, weights: Array, row: Row) -> Itera
     return _cell_scores(term, weights, cells)
 
 
-def kernel_scores(term: KernelTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
+def kernel_scores(term: HistogramTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
     """A number's cell is its code."""
     return _cell_scores(term, weights, (row.code(term.grid, j) for j in range(len(term.columns))))
 
@@ -34,7 +34,7 @@ def group_scores(term: GroupsTerm, weights: Array, row: Row) -> Iterator[list[Fo
         return looked_up(row.code(term.grid, j), coarse * prod(term.sizes[other] for other in later))
 
     def cell(group: tuple[int, ...]) -> Formula:
-        is_silent = total(row.foreign(term.grid, j) for j in group) > 0
+        is_silent = total(row.unplanned(term.grid, j) for j in group) > 0
         number = total(digit(j, group[i + 1 :]) for i, j in enumerate(group))
         return kept(choice((is_silent, prod(term.sizes[j] for j in group)), otherwise=number))
 

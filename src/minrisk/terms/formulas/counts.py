@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.terms.bernoulli import BernoulliTerm
-from minrisk.terms.formulas.functions import log_gamma
-from minrisk.terms.formulas.language import IMPOSSIBLE, Formula, choice, kept, looked_up
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.multinomial import MultinomialTerm
-from minrisk.terms.poisson import PoissonTerm
+from minrisk.terms.formula.functions import log_gamma
+from minrisk.terms.formula.language import IMPOSSIBLE, Formula, choice, kept, looked_up
+from minrisk.terms.formula.row import Row
+from minrisk.terms.independent.bernoulli import BernoulliTerm
+from minrisk.terms.independent.multinomial import MultinomialTerm
+from minrisk.terms.independent.poisson import PoissonTerm
 
 
 def bernoulli_scores(term: BernoulliTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.terms.density import CLIPPED_AT, DAMPED_FROM, LEAST_SHARE, TAIL_DOF, DensityTerm
-from minrisk.terms.embedding import FARTHEST, Embedding
-from minrisk.terms.formulas.functions import log_sum_exp, standardised
-from minrisk.terms.formulas.language import (
+from minrisk.terms.formula.functions import log_sum_exp, standardised
+from minrisk.terms.formula.language import (
     IMPOSSIBLE,
     Formula,
     call,
@@ -20,7 +18,9 @@ from minrisk.terms.formulas.language import (
     total,
     vector,
 )
-from minrisk.terms.formulas.row import Row
+from minrisk.terms.formula.row import Row
+from minrisk.terms.joint.density import CLIPPED_AT, DAMPED_FROM, LEAST_SHARE, TAIL_DOF, DensityTerm
+from minrisk.terms.joint.embedding import FARTHEST, Embedding
 
 
 def density_scores(term: DensityTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
@@ -32,7 +32,7 @@ def density_scores(term: DensityTerm, weights: Array, row: Row) -> Iterator[list
     everything = log_sum_exp(by_class)
     gaps = (call("least", everything - log, -math.log(LEAST_SHARE)) for log in by_class)
     columns = np.unique(term.embedding.sources).tolist()
-    known = total(row.foreign(term.embedding.grid, j) for j in columns) * (-1.0 / len(columns)) + 1.0
+    known = total(row.unplanned(term.embedding.grid, j) for j in columns) * (-1.0 / len(columns)) + 1.0
     yield [
         known
         * (

@@ -5,27 +5,27 @@ from typing import Any
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.terms.augmented import AugmentedTerm
-from minrisk.terms.averaged import AveragedTerm
-from minrisk.terms.bernoulli import BernoulliTerm
-from minrisk.terms.categorical import CategoricalTerm
-from minrisk.terms.density import DensityTerm
+from minrisk.terms.binned.groups import GroupsTerm
+from minrisk.terms.binned.histogram import HistogramTerm
+from minrisk.terms.binned.partitions import PartitionsTerm
+from minrisk.terms.dependence.augmented import AugmentedTerm
+from minrisk.terms.dependence.averaged import AveragedTerm
+from minrisk.terms.formula.language import Formula
+from minrisk.terms.formula.row import Row
 from minrisk.terms.formulas.cells import categorical_scores, group_scores, kernel_scores
 from minrisk.terms.formulas.counts import bernoulli_scores, multinomial_scores, poisson_scores
 from minrisk.terms.formulas.density import density_scores
 from minrisk.terms.formulas.gaussian import gaussian_scores
-from minrisk.terms.formulas.language import Formula
 from minrisk.terms.formulas.multivariate import multivariate_scores
 from minrisk.terms.formulas.paired import augmented_scores, averaged_scores
 from minrisk.terms.formulas.partitions import partition_scores
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.gaussian import GaussianTerm
-from minrisk.terms.groups import GroupsTerm
-from minrisk.terms.kernel import KernelTerm
-from minrisk.terms.multinomial import MultinomialTerm
-from minrisk.terms.multivariate import MultivariateTerm
-from minrisk.terms.partitions import PartitionsTerm
-from minrisk.terms.poisson import PoissonTerm
+from minrisk.terms.independent.bernoulli import BernoulliTerm
+from minrisk.terms.independent.categorical import CategoricalTerm
+from minrisk.terms.independent.gaussian import GaussianTerm
+from minrisk.terms.independent.multinomial import MultinomialTerm
+from minrisk.terms.independent.poisson import PoissonTerm
+from minrisk.terms.joint.density import DensityTerm
+from minrisk.terms.joint.multivariate import MultivariateTerm
 from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
 
@@ -53,7 +53,7 @@ _FAMILIES: dict[type, Callable[[Any, Array, Row], Iterator[list[Formula]]]] = {
     DensityTerm: density_scores,
     GaussianTerm: gaussian_scores,
     GroupsTerm: group_scores,
-    KernelTerm: kernel_scores,
+    HistogramTerm: kernel_scores,
     MultinomialTerm: multinomial_scores,
     MultivariateTerm: multivariate_scores,
     PartitionsTerm: partition_scores,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from minrisk.compute.jit import Array
-from minrisk.terms.formulas.functions import standardised
-from minrisk.terms.formulas.language import Formula, call, choice
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.gaussian import FARTHEST_GAUSSIAN, FARTHEST_STUDENT, GaussianTerm
+from minrisk.terms.formula.functions import standardised
+from minrisk.terms.formula.language import Formula, call, choice
+from minrisk.terms.formula.row import Row
+from minrisk.terms.independent.gaussian import FARTHEST_GAUSSIAN, FARTHEST_STUDENT, GaussianTerm
 
 
 def gaussian_scores(term: GaussianTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import note
-from minrisk.terms.formulas.functions import standardised
-from minrisk.terms.formulas.language import (
+from minrisk.terms.formula.functions import standardised
+from minrisk.terms.formula.language import (
     Formula,
     Value,
     call,
@@ -24,9 +24,9 @@ from minrisk.terms.formulas.language import (
     total,
     vector,
 )
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.multivariate import MultivariateTerm
-from minrisk.terms.projections import FARTHEST
+from minrisk.terms.formula.row import Row
+from minrisk.terms.joint.multivariate import MultivariateTerm
+from minrisk.terms.joint.projections import FARTHEST
 
 # Bounds classes x gaps^3, with which the formula's length grows.
 _MOST_WORK = 60_000

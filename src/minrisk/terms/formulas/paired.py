@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.tables.values import Matcher
-from minrisk.terms.augmented import AugmentedTerm
-from minrisk.terms.averaged import AveragedTerm
-from minrisk.terms.formulas.functions import NEGLIGIBLE, log_or_impossible, log_sum_exp
-from minrisk.terms.formulas.language import (
+from minrisk.tables.values.equality import Matcher
+from minrisk.terms.dependence.augmented import AugmentedTerm
+from minrisk.terms.dependence.averaged import AveragedTerm
+from minrisk.terms.dependence.paired import PairedTerm
+from minrisk.terms.formula.functions import NEGLIGIBLE, log_or_impossible, log_sum_exp
+from minrisk.terms.formula.language import (
     IMPOSSIBLE,
     Formula,
     choice,
@@ -21,8 +22,7 @@ from minrisk.terms.formulas.language import (
     total,
     vector,
 )
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.paired import PairedTerm
+from minrisk.terms.formula.row import Row
 
 # Two products of probabilities that are each above exp(-this) can be multiplied without underflow.
 _MOST_NATS = 150

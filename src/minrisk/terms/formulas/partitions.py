@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.terms.formulas.language import Formula, Value, call, choice, is_among, kept, looked_up, total
-from minrisk.terms.formulas.row import Row
-from minrisk.terms.partitions import PartitionsTerm
+from minrisk.terms.binned.partitions import PartitionsTerm
+from minrisk.terms.formula.language import Formula, Value, call, choice, is_among, kept, looked_up, total
+from minrisk.terms.formula.row import Row
 
 
 def partition_scores(term: PartitionsTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
@@ -27,7 +27,7 @@ def _stops(term: PartitionsTerm, row: Row) -> Iterator[tuple[Formula, list[int]]
     """For each tree, the nodes at which a row can stop, and the place among them of the one where it does."""
     trees, grid = term.trees, term.grid
     codes = {j: row.code(grid, j) for j in trees.used_columns}
-    foreign = {j: row.foreign(grid, j) for j in codes if grid.is_foreign[j].any()}
+    unplanned = {j: row.unplanned(grid, j) for j in codes if grid.is_unplanned[j].any()}
     sides = np.unpackbits(trees.masks.astype("<u8").view(np.uint8), axis=1, bitorder="little").view(bool)
     sizes = trees.node_totals(np.ones((trees.starts[-1], 1)))[:, 0]
 
@@ -37,7 +37,7 @@ def _stops(term: PartitionsTerm, row: Row) -> Iterator[tuple[Formula, list[int]]
         while not trees.is_leaf[node]:
             j, child = int(trees.columns[node]), int(trees.children[node])
             if j in unasked:
-                branches.append((foreign[j] > 0, len(nodes)))
+                branches.append((unplanned[j] > 0, len(nodes)))
                 nodes.append(node)
                 unasked = unasked - {j}
             side = int(sizes[child + 1] < sizes[child])
@@ -49,4 +49,4 @@ def _stops(term: PartitionsTerm, row: Row) -> Iterator[tuple[Formula, list[int]]
 
     for root in trees.roots.tolist():
         nodes: list[int] = []
-        yield kept(place(root, set(foreign), nodes)), nodes
+        yield kept(place(root, set(unplanned), nodes)), nodes

@@ -1,0 +1,100 @@
+"""`minrisk evaluate`: what a model's decisions would cost on rows that it has not seen."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from minrisk.cli.console import JsonFlag, print_json, progress, say
+from minrisk.cli.options import training
+from minrisk.cli.options.reading import with_read_options
+from minrisk.cli.options.settings import (
+    CapacityOption,
+    JobsOption,
+    LossOption,
+    RejectOption,
+    numbers_by_name,
+    read_loss,
+)
+from minrisk.errors import InputError
+from minrisk.files.options import ReadOptions
+
+
+@with_read_options
+def evaluate(
+    data: training.DataArgument,
+    target: training.TargetOption,
+    reading: ReadOptions,
+    loss: LossOption = None,
+    reject: RejectOption = None,
+    capacity: CapacityOption = None,
+    folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
+    groups: Annotated[
+        str | None, Option(metavar="COL", help="Keep rows that share this value on one side of each split.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Predict each period from the rows before it in this column.")
+    ] = None,
+    bounds: Annotated[bool, Option("--bounds", help="Estimate the loss of the best possible model.")] = False,
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")] = None,
+    model: training.ModelOption = "auto",
+    columns: training.ColumnsOption = None,
+    priors: training.PriorsOption = None,
+    weight: training.WeightOption = None,
+    estimate: training.EstimateOption = "bayes",
+    alpha: training.AlphaOption = 1.0,
+    covariance: training.CovarianceOption = "full",
+    seed: training.SeedOption = 0,
+    jobs: JobsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Cross-validate the loss per case, beside simpler policies.
+
+    Example: minrisk evaluate loans.csv --target outcome --loss loss.csv --report report.html
+    """
+    from minrisk.decision.loss import as_loss
+    from minrisk.evaluation.bounds import bayes_risk_bounds
+    from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
+    from minrisk.files.refusals import offering
+    from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
+
+    recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
+    if report:
+        refuse_overwriting(report, [*data, *filter(None, [loss])])
+        refuse_table_name(report, ".html")
+    costs = read_loss(loss, reading)
+    file = training.open_labelled(data, recipe, reading)
+    target, (weight, groups, time) = (
+        file.find(target),
+        (name and file.find(name) for name in (weight, groups, time)),
+    )
+    with progress("Evaluating") as reached, offering("--columns", "{}=categorical"):
+        rows = file.read()
+        examples = training.examples_of(rows, target, weight)
+        if set(examples.table.names) <= {groups, time}:
+            raise InputError(f"{file.label} has no column to learn from: --groups and --time only split it.")
+        if reject is not None:
+            costs = (costs or as_loss(None, examples.classes)).with_reject(reject)
+        splitting = [name for name in (groups, time) if name and name in examples.table.names]
+        recipe = training.for_features(recipe, file, target, ignored=splitting)
+        protocol = Protocol(
+            cv=folds,
+            groups=rows[groups] if groups else None,
+            time=rows[time] if time else None,
+            capacity=numbers_by_name(capacity, "--capacity"),
+            priors=recipe.priors,
+            seed=seed,
+        )
+        result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
+        room = bayes_risk_bounds(result) if bounds else None
+        if report:
+            from minrisk.report.page import write_report
+
+            reached("writing the report")
+            write_report(result, report, f"Decisions about {target} in {Path(file.label).name}")
+    if as_json:
+        print_json(result.to_dict() | ({"estimated_bayes_risk": vars(room)} if room else {}))
+    else:
+        print(f"{result}\n{room}" if room else result)
+    if report:
+        say(f"Wrote {report}")

@@ -1,0 +1,33 @@
+"""`minrisk show`: what a model file holds."""
+
+from typing import Annotated
+
+from typer import Option
+
+from minrisk.cli.console import JsonFlag, print_json
+from minrisk.cli.options.settings import ModelArgument
+
+
+def show(
+    model: ModelArgument,
+    parameters: Annotated[bool, Option("--parameters", help="Print every fitted parameter, as CSV.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a model's columns, classes, terms and loss.
+
+    Example: minrisk show loans.model
+    """
+    from minrisk.files.writing.writer import table_writer
+    from minrisk.models.explaining.description import Description, parameter_table
+    from minrisk.storage.model_file import read_model
+
+    classifier = read_model(model)
+    if as_json:
+        print_json(
+            parameter_table(classifier).to_dicts() if parameters else Description.of(classifier).to_json()
+        )
+    elif parameters:
+        with table_writer(None) as writer:
+            writer.write(parameter_table(classifier))
+    else:
+        print(Description.of(classifier))

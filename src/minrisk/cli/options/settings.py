@@ -1,0 +1,84 @@
+"""Options that several commands share, and values such as reject=10%."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from minrisk.errors import InputError
+from minrisk.files.options import ReadOptions
+
+if TYPE_CHECKING:
+    from minrisk.decision.loss import Loss
+
+
+def _with_point(cost: str | None) -> str | None:
+    """0,4 is 0.4, but 1,500 has two readings."""
+    if cost and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cost):
+        raise InputError(
+            f"--reject {cost} has two readings. Write it with a decimal point and no separators."
+        )
+    return cost and re.sub(r"^(\d+),(\d+)$", r"\1.\2", cost)
+
+
+ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `minrisk fit`.")]
+LossOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="What each action costs for each truth. Replaces a model's own loss."),
+]
+JobsOption = Annotated[int | None, typer.Option(metavar="N", help="Threads. By default, all cores.")]
+LabelsOption = Annotated[
+    str | None, typer.Option(metavar="COL", help="The column of labels, if not named as in training.")
+]
+RejectOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COST", callback=_with_point, help="Add the action reject (pass to a person) at this cost."
+    ),
+]
+CapacityOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--capacity",
+        metavar="ACTION=CAP",
+        help="At most a share (10%, 0.1) or a number (50) of rows. Repeatable.",
+    ),
+]
+
+
+def read_loss(path: Path | None, reading: ReadOptions) -> "Loss | None":
+    """Of the reading flags, only the decimal mark is the user's habit and not the data file's own layout."""
+    from minrisk.decision.loss import Loss
+
+    return Loss.read(path, decimal=reading.decimal) if path else None
+
+
+def number(text: str, flag: str) -> int | float:
+    """50 is an int; 0.5 and 50% are floats."""
+    word = text.strip().replace("％", "%")
+    try:
+        return int(word) if word.isdigit() else float(word[:-1]) / 100 if word.endswith("%") else float(word)
+    except ValueError:
+        raise InputError(f"{flag} has {text!r} where it needs a number, such as 0.1 or 10%.") from None
+
+
+def numbers_by_name(settings: list[str] | None, flag: str) -> dict[str, int | float] | None:
+    """From NAME=NUMBER, repeated or joined by commas. A name may itself hold a comma or an equals sign."""
+    if not settings:
+        return None
+    found: dict[str, int | float] = {}
+    for setting in settings:
+        pending: list[str] = []
+        for piece in setting.replace("，", ",").replace("＝", "=").split(","):
+            pending.append(piece)
+            if "=" in piece:
+                name, _, value = ",".join(pending).rpartition("=")
+                if name.strip() in found:
+                    raise InputError(f"{flag} names {name.strip()!r} twice. Give it one value.")
+                found[name.strip()], pending = number(value, flag), []
+        if pending:
+            raise InputError(
+                f"{flag} takes NAME=NUMBER, with a decimal point and no separators, not {setting!r}."
+            )
+    return found

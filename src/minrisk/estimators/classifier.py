@@ -1,0 +1,83 @@
+"""What every classifier can answer."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from minrisk.compute.jit import Array
+from minrisk.decision.loss import Loss
+from minrisk.decision.rule import Decisions, decide
+from minrisk.estimators.base import BaseModel
+from minrisk.estimators.sources import is_dask
+from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.explanation import Explanation, explain
+from minrisk.tables.adapters.inputs import as_table
+from minrisk.tables.adapters.record import RecordTable
+
+
+class BaseClassifier(ClassifierMixin, BaseModel):
+    """Posteriors over classes, and the decisions that follow from them."""
+
+    def with_priors(self, priors: Any) -> Self:
+        """A copy for a population with other class shares. Nothing is refitted."""
+        shifted = self._core.with_priors(priors)
+        return copy(self).set_params(priors=shifted.recipe.priors)._with_core(shifted)
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class. When mistakes differ in cost, use `decide`."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Any:
+        """Rows x classes, in the order of `classes_`."""
+        if type(X) is not np.ndarray and is_dask(X):
+            from minrisk.distributed.scoring import lazy_posteriors
+
+            return lazy_posteriors(self._core, X)
+        return self._core.posterior(as_table(X), self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`, accurate also where that rounds to 0."""
+        return self._core.posterior(as_table(X), self.n_jobs, as_logs=True)
+
+    def predict_proba_one(self, row: Mapping[Any, Any]) -> dict[Any, float]:
+        """A dict of values gives a dict of probabilities. Write a missing value as None."""
+        core = self._core
+        return dict(zip(core.classes, core.posterior(RecordTable(row)).tolist()[0], strict=True))
+
+    def decide(
+        self, X: Any, loss: Loss | None = None, capacity: Any = None, prices: Any = None
+    ) -> Decisions | Any:
+        """The action of least expected loss: by `loss`, or else the model's own, or else the 0-1 loss."""
+        loss = self.loss if loss is None else loss
+        if is_dask(X):
+            from minrisk.distributed.scoring import lazy_decisions
+
+            return lazy_decisions(self._core, X, loss, capacity, prices)
+        return decide(self.predict_proba(X), loss, self._core.classes, X, capacity, prices)
+
+    def explain(self, X: Any) -> Explanation:
+        """Each column's exact share of each row's log scores."""
+        return explain(self._core, as_table(X))
+
+    def to_sql(
+        self, table: str = "cases", dialect: str = "sqlite", loss: Loss | None = None, keep: Any = None
+    ) -> str:
+        """One SELECT that gives the table's columns (or those to `keep`), action, risk and p_<class>."""
+        from minrisk.sql.query import to_sql
+
+        return to_sql(replace(self._core, loss=self.loss if loss is None else loss), table, dialect, keep)
+
+    @property
+    def priors_(self) -> Array:
+        """The class priors in use, in the order of `classes_`."""
+        return self._core.priors.copy()
+
+    def _with_core(self, classifier: Classifier) -> Self:
+        is_mixed = len(set(map(type, classifier.classes))) > 1
+        self.classes_ = np.array(classifier.classes, object if is_mixed else None)
+        return super()._with_core(classifier)

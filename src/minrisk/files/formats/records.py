@@ -1,0 +1,106 @@
+"""The formats that name their own columns: Parquet and JSON Lines."""
+
+import io
+import json
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from minrisk.errors import InputError
+from minrisk.files.formats import text
+from minrisk.files.layout import distinct_names
+from minrisk.files.options import ReadOptions
+from minrisk.files.source import BLOCK_CELLS, Block, numbered, reading
+
+_FEWEST_ROWS = 256
+_TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+
+
+class ParquetFile:
+    """A source whose cells keep their types."""
+
+    delimiter: str | None = None
+
+    def __init__(self, path: Path, label: str, options: ReadOptions) -> None:
+        self.label = label
+        with reading(label):
+            self._scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+            stored = self._scan.collect_schema()
+        self.schema = dict(zip(distinct_names(stored, label, options), stored.values(), strict=True))
+        self._bytes = path.stat().st_size
+
+    def blocks(self) -> Iterator[Block]:
+        with reading(self.label):
+            total = self._scan.select(pl.len()).collect().item()
+            # Long texts make a block large in bytes well before it is large in cells.
+            most = min(BLOCK_CELLS // max(len(self.schema), 1), total * 2 * text.CHUNK_BYTES // self._bytes)
+            step = max(most, _FEWEST_ROWS)
+            for start in range(0, total, step):
+                cells = self._scan.slice(start, step).collect()
+                cells.columns = list(self.schema)
+                block = Block(cells, numbered(start + 1, cells.height), f"{self.label}, row")
+                _refuse_far_dates(block)
+                yield block
+
+
+def _refuse_far_dates(block: Block) -> None:
+    """Databases export 'infinity' as the largest integer, which Polars cannot print."""
+    for cells in block.cells:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            days = cells.to_physical() // _TICKS_A_DAY[getattr(cells.dtype, "time_unit", "day")]
+            if (far := ~days.is_between(_FIRST_DAY, _LAST_DAY)).any():
+                raise InputError(
+                    f"{block.where(far.arg_true()[0], cells.name)}: the date is outside the years 1 to 9999. "
+                    "Correct it, or leave it empty."
+                )
+
+
+class JsonLinesFile:
+    """A source of one object a line. Values become strings, since a key may hold any type on any line."""
+
+    delimiter: str | None = None
+
+    def __init__(self, file: text.TextFile, label: str, options: ReadOptions) -> None:
+        self.label, self._file = label, file
+        keys = {key: None for records in self._records() for record in records.values() for key in record}
+        if not keys:
+            raise InputError(f"{label} is empty. JSON Lines needs one object a line.")
+        with reading(label, UnicodeError):
+            self._keys = pl.Series(list(keys)).to_list()
+        self.schema: dict[str, pl.DataType] = dict.fromkeys(distinct_names(keys, label, options), pl.String())
+
+    def blocks(self) -> Iterator[Block]:
+        for records in filter(None, self._records()):
+            columns = [[_as_cell(record.get(key)) for record in records.values()] for key in self._keys]
+            with reading(self.label, UnicodeError, TypeError):
+                cells = pl.DataFrame(columns, self.schema, orient="col")
+            yield Block(cells, pl.Series(list(records)), f"{self.label}, line")
+
+    def _records(self) -> Iterator[dict[int, dict[str, Any]]]:
+        first = 1
+        for chunk in self._file.chunks(text.CHUNK_BYTES):
+            lines = list(io.StringIO(self._file.decoded(chunk, first)))
+            yield {n: self._record(line, n) for n, line in enumerate(lines, first) if line.strip()}
+            first += len(lines)
+
+    def _record(self, line: str, number: int) -> dict[str, Any]:
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{self.label}, line {number}, is not a JSON object: {line.strip()[:60]!r}. "
+                'JSON Lines has one whole object a line, such as {"age": 31}, and no commas between them.'
+            )
+        return record
+
+
+def _as_cell(value: Any) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return repr(value) if type(value) in (int, float) else json.dumps(value, ensure_ascii=False)

@@ -1,1 +1,0 @@
-"""The default classifier: which terms it takes, and how it weighs them."""

@@ -1,0 +1,1 @@
+"""A fitted model and its answers, for people to read."""

@@ -1,0 +1,159 @@
+"""Why an action beat the next best, in plain words, and which columns matter overall."""
+
+import math
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.compute.threads import blocks
+from minrisk.decision.amounts import figure
+from minrisk.decision.rule import TIE, Decisions
+from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.explanation import explain
+from minrisk.probability.checks import whole
+from minrisk.tables.table import Table
+
+_BLOCK_CELLS = 1 << 21
+_CERTAIN = 1e6  # stands in for the infinite log score of a class that a value rules out
+_WORTH_SAYING = math.log(1.05)
+_DECISIVE = 20.0  # in log odds; beyond it, one extreme row would set a column's average
+_WORDS = 3
+
+
+def reasons_for(
+    classifier: Classifier, table: Table, posterior: Array, costs: Array, decisions: Decisions, n_reasons: int
+) -> list[str]:
+    """One text per row: the action against its rival, the columns that spoke most for it, and odd values.
+
+    A column's strength is how far it moves the log odds between the classes under which the action is the
+    cheaper of the two and those under which the rival is, each weighted by posterior times the difference.
+    """
+    whole("The number of reasons", n_reasons, 1, 10**6)
+    table, everyone = classifier.schema.aligned(table), np.arange(table.n_rows)
+    rival = _rivals(decisions)
+    costs = np.broadcast_to(costs, (*costs.shape[:2], table.n_rows))
+    stakes = (costs[rival, :, everyone] - costs[decisions.choice, :, everyone]) * (posterior + 1e-300)
+    directions = _shares(stakes.clip(min=0)) - _shares((-stakes).clip(min=0))
+    directions[~((stakes > 0).any(axis=1) & (stakes < 0).any(axis=1))] = 0
+    texts = []
+    for block, rows, contributions in _explained(classifier, table):
+        evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons)
+        for row, found, odd in zip(everyone[block], evidence, _oddities(classifier, rows), strict=True):
+            because = "; ".join(found) or "the costs and the class shares decide, not any one column"
+            texts.append(" ".join([f"{_contest(decisions, row, rival[row])}: {because}.", *odd]))
+    return texts
+
+
+def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
+    """How far each column moves the log odds between a row's two likeliest classes, on average."""
+    table, means = classifier.schema.aligned(table), np.zeros(len(classifier.schema.names))
+    for _, rows, contributions in _explained(classifier, table):
+        likeliest = np.argsort(classifier.posterior(rows, as_logs=True), axis=1)[:, None, -2:]
+        shifts = np.ptp(np.take_along_axis(contributions, likeliest, axis=2), axis=2)
+        means += shifts.clip(max=_DECISIVE).sum(axis=0) / table.n_rows
+    return {
+        classifier.schema.names[j]: float(means[j]) for j in np.argsort(-means, kind="stable") if means[j] > 0
+    }
+
+
+def _explained(classifier: Classifier, table: Table) -> Iterator[tuple[slice, Table, Array]]:
+    """(Block, its rows, their dense and finite contributions)."""
+    size = max(1, _BLOCK_CELLS // (len(classifier.schema.names) * len(classifier.classes)))
+    for block in blocks(table.n_rows, size) if table.n_rows else ():
+        rows = table.rows(block)
+        parts = explain(classifier, rows).contributions
+        dense = parts if isinstance(parts, np.ndarray) else parts.toarray()
+        yield block, rows, np.nan_to_num(dense, posinf=_CERTAIN, neginf=-_CERTAIN)
+
+
+def _rivals(decisions: Decisions) -> Array:
+    """The next best action. One that is better but was full is the rival only if there is no other."""
+    risks, risk = decisions.risks, decisions.risk[:, None]
+    behind = np.where(risks >= risk - TIE * np.abs(risk), risks, np.inf)
+    behind[np.arange(len(risks)), decisions.choice] = np.inf
+    return np.where(np.isfinite(behind).any(axis=1), behind.argmin(axis=1), risks.argmin(axis=1))
+
+
+def _shares(amounts: Array) -> Array:
+    totals = amounts.sum(axis=1, keepdims=True)
+    return amounts / np.where(totals > 0, totals, 1)
+
+
+def _contest(decisions: Decisions, row: int, rival: int) -> str:
+    risks, chosen = decisions.risks[row].tolist(), decisions.choice[row]
+    best = risks.index(min(risks))
+
+    def named(action: int) -> str:
+        return f"{decisions.actions[action]} (risk {figure(risks[action], 3)})"
+
+    if risks[best] < risks[chosen] - TIE * abs(risks[chosen]) and decisions.prices:
+        then = f"chose {named(chosen)}" + ("" if rival == best else f" over {named(rival)}")
+        return f"No room for {named(best)}, so {then}"
+    return f"Chose {named(chosen)}" + ("" if rival == chosen else f" over {named(rival)}")
+
+
+def _evidence(
+    classifier: Classifier, table: Table, contributions: Array, directions: Array, n_reasons: int
+) -> Iterator[list[str]]:
+    """Per row, phrases such as "late_payments = 3 suggests bad (odds x4.2)"."""
+    strengths = np.einsum("njk,nk->nj", contributions, directions)
+    strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :n_reasons]
+    documents = list(classifier.words(table))
+    cells = cache(lambda name: table.column(name).to_list())
+
+    def subject(name: str, row: int) -> str:
+        telling: dict[str, float] = {}
+        for words, shares in (rows[row] for column, rows in documents if column == name):
+            for word, strength in zip(words, np.nan_to_num(shares) @ directions[row], strict=True):
+                telling[word] = telling.get(word, 0.0) + strength
+        if named := sorted((word for word in telling if telling[word] > 0), key=lambda w: -telling[w])[
+            :_WORDS
+        ]:
+            return f"{name} with {', '.join(map(repr, named))}"
+        value = cells(name)[row]
+        return f"a missing {name}" if value is None else f"{name} = {_shown(value)}"
+
+    for row, columns in enumerate(strongest):
+        favoured = classifier.classes[directions[row].argmax()]
+        yield [
+            f"{subject(classifier.schema.names[j], row)} suggests {favoured} ({_odds(strengths[row, j])})"
+            for j in columns
+            if strengths[row, j] > _WORTH_SAYING
+        ]
+
+
+def _oddities(classifier: Classifier, table: Table) -> list[list[str]]:
+    """Per row, a sentence on its missing values and one on those that training never saw."""
+    missing: list[list[str]] = [[] for _ in range(table.n_rows)]
+    unseen: list[dict[str, str]] = [{} for _ in range(table.n_rows)]
+    for name in () if table.is_sparse else classifier.schema.used:
+        is_label = classifier.kinds[name] in ("categorical", "text", "bernoulli")
+        absent = (
+            table.column(name).is_null().to_numpy() if is_label else np.isnan(table.numbers((name,))[:, 0])
+        )
+        for row in np.flatnonzero(absent).tolist():
+            missing[row].append(name)
+    for name, mask in classifier.unseen(table):
+        values = table.column(name)
+        for row in np.flatnonzero(mask).tolist():
+            if name not in missing[row]:
+                unseen[row][name] = f"{name} = {_shown(values[row])}"
+    return [
+        [
+            f"{title}: {', '.join(names)}."
+            for title, names in (("Missing", lacks), ("Not seen in training", new.values()))
+            if names
+        ]
+        for lacks, new in zip(missing, unseen, strict=True)
+    ]
+
+
+def _shown(value: object) -> str:
+    text = f"{value:.10g}" if isinstance(value, float) else " ".join(str(value).split())
+    return text if len(text) <= 40 else text[:37] + "..."
+
+
+def _odds(strength: float) -> str:
+    return f"odds x{figure(math.exp(strength), 2)}" if strength < math.log(1000) else "odds over x1,000"

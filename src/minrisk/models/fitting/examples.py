@@ -1,0 +1,151 @@
+"""Labelled rows, and sources of them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.errors import InputError, listed
+from minrisk.statistics.labels import Labels, totals_by_code
+from minrisk.tables.adapters.inputs import as_column, as_table
+from minrisk.tables.table import Table
+from minrisk.tables.values.equality import Matcher, in_order
+
+Summary = TypeVar("Summary")
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A table with each row's class and weight. Code -1 marks a row that has no label or no weight."""
+
+    table: Table
+    classes: tuple[Any, ...]
+    codes: Array
+    weights: Array | None
+    n_unlabelled: int = 0
+
+    @classmethod
+    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Examples":
+        """Check what a user passes to `fit`. The table is not copied."""
+        if y is None:
+            raise InputError("A classifier requires y to be passed, but the target y is None.")
+        table, column = as_table(X), as_column(y, "y")
+        if column.n_rows != table.n_rows:
+            raise InputError(
+                f"X has {table.n_rows:,} rows but y has {column.n_rows:,}. Give one label for each row."
+            )
+        (codes,), (levels,) = categories = column.categories(column.names)
+        weights = None if sample_weight is None else _checked_weights(sample_weight, table.n_rows)
+        totals = totals_by_code(codes, weights, len(levels))
+        found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
+        classes = checked_classes(found, table.n_rows)
+        n_unlabelled = int(np.count_nonzero(codes == 0)) if totals[0] else 0
+        (codes,) = categories.recoded([Matcher(classes)])
+        if weights is not None:
+            codes = np.where(weights == 0, np.int32(-1), codes)
+        if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():
+            classes = tuple(map(float, classes))
+        return cls(table, classes, codes, weights, n_unlabelled)
+
+    def starting_at(self, first_row: int) -> "Examples":
+        """The same rows as a batch of a longer table, so that messages count from its top."""
+        return replace(self, table=self.table.starting_at(first_row))
+
+    def rows(self, which: slice | Array) -> tuple[Table, Labels]:
+        """Some rows, without those that do not count."""
+        table, codes = self.table.rows(which), self.codes[which]
+        weights = np.ones(len(codes)) if self.weights is None else self.weights[which]
+        labels = Labels(codes, weights, len(self.classes), self.classes)
+        if len(codes) and codes.min() < 0:
+            kept = np.flatnonzero(codes >= 0)
+            return table.rows(kept), labels[kept]
+        return table, labels
+
+
+class Source(Protocol):
+    """Examples that can be gone through more than once, a batch at a time."""
+
+    def fold(
+        self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        """Apply `work` to each batch and its number, and merge the results in order."""
+        ...
+
+
+@dataclass(frozen=True)
+class Batches:
+    """A `Source` in this process. `read` gives the batches anew at each call, at least one."""
+
+    read: Callable[[], Iterable[Examples]]
+
+    @classmethod
+    def of(cls, examples: Examples) -> "Batches":
+        """One batch that is already in memory."""
+        return cls(lambda: [examples])
+
+    def fold(
+        self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        """Apply `work` to each batch and its number, and merge the results in order."""
+        return reduce(merge, (work(batch, number) for number, batch in enumerate(self.read())))
+
+
+def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    """The table without the columns that `y` and `sample_weight` name, and those columns."""
+    named = [name for name in (y, sample_weight) if isinstance(name, str)]
+    if not named:
+        return X, y, sample_weight
+    columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
+    if absent := [name for name in named if name not in columns]:
+        raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
+    rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
+    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))
+
+
+def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
+    """Distinct labels in order, unless they look like measurements or IDs."""
+    classes = tuple(in_order(values))
+    if any(value in (float("inf"), float("-inf")) for value in classes):
+        raise InputError("A label is infinite. Labels must be classes, such as 'good' and 'bad'.")
+    is_fractional = any(isinstance(value, float) and not value.is_integer() for value in classes)
+    numbers = [value for value in classes if isinstance(value, int | float)]
+    # Codes for classes lie close together, or else each has many rows. Amounts do neither.
+    are_amounts = len(numbers) > max(100, n_rows / 20) and numbers[-1] - numbers[0] > 2 * len(numbers)
+    if (
+        len(classes) > MOST_CLASSES
+        or (is_fractional and len(classes) > 20)
+        or len(classes) > max(200, n_rows / 2)
+        or are_amounts
+    ):
+        raise InputError(
+            f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks "
+            f"continuous or like an ID. Choose a column of at most {MOST_CLASSES:,} classes, "
+            "group the values, or use regression."
+        )
+    return classes
+
+
+def united_classes(ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> tuple[tuple[Any, ...], Array, Array]:
+    """The classes of both, and where each side's stand among them."""
+    classes = checked_classes(dict.fromkeys(ours + theirs), float("inf"))
+    position = {value: k for k, value in enumerate(classes)}
+    return classes, *(np.array([position[value] for value in side], np.int32) for side in (ours, theirs))  # type: ignore[return-value]
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
+    column = as_column(
+        np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight, "sample_weight"
+    )
+    if column.n_rows != n_rows:
+        raise InputError(f"X has {n_rows:,} rows but sample_weight has {column.n_rows:,}.")
+    column = column.renamed(("sample_weight",))
+    weights = np.array(column.numbers(column.names)[:, 0], float)
+    if not (weights >= 0).all():
+        column.refuse(
+            column.names, ~(weights[:, None] >= 0), "is negative or NaN. A weight is a count of rows."
+        )
+    return weights

@@ -1,0 +1,128 @@
+"""Learning from more rows under the same plan."""
+
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minrisk.errors import InputError, listed
+from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.examples import Source
+from minrisk.models.fitting.fit import (
+    NOTHING_TO_LEARN,
+    accumulated,
+    can_be_weighed,
+    drawn,
+    statistics_of,
+    with_statistics,
+)
+from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.plans.textbook import naive_terms
+from minrisk.statistics.counts import CategoryCounts
+from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
+from minrisk.tables.schema import Schema
+from minrisk.tables.values.equality import spelled_as
+
+# Past this many times the planned rows, a new plan has been worth a few percent of log loss.
+_OUTGROWN = 4
+_ROWS_OF_A_MATURE_PLAN = 20_000
+
+
+def updated(
+    classifier: Classifier, source: Source, n_jobs: int | None = None, respell: bool = False
+) -> Classifier:
+    """Add rows. The default classifier first scores them as held-out data, and learns its weights further.
+
+    With `respell`, for rows that were typed into a file, 'Good' and '1' count for the known 'good' and 1.
+    """
+    if classifier.weights is not None:
+        from minrisk.models.weighing.learning import reweighed
+
+        classifier = reweighed(classifier, drawn(classifier.recipe, source), n_jobs)
+    elif classifier.schema.of_kind(EMPTY):
+        classifier = _with_late_columns(classifier, source)
+    known, arriving = (
+        statistics_of(classifier),
+        accumulated(classifier.terms, classifier.schema, source, n_jobs),
+    )
+    return with_statistics(classifier, known.merged(_respelled(arriving, known) if respell else arriving))
+
+
+def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
+    """The same plan and weights with the statistics of these rows alone, so that the two can merge."""
+    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs)
+    if not arriving.totals.any():
+        raise InputError(NOTHING_TO_LEARN)
+    return with_statistics(
+        classifier, Statistics.empty(classifier.classes, len(classifier.terms)).merged(arriving)
+    )
+
+
+def merged(ours: Classifier, theirs: Classifier) -> Classifier:
+    """The classifier of both sets of rows. Its priors and loss are those of the first."""
+    if (ours.weights is None) != (theirs.weights is None) or not _same_plan(ours.terms, theirs.terms):
+        kinds = [name for name in ours.kinds | theirs.kinds if ours.kinds.get(name) != theirs.kinds.get(name)]
+        cause = f"they read {listed(kinds)} differently" if kinds else "their settings, bins or terms differ"
+        raise InputError(
+            f"These models do not share a plan: {cause}. Make the second with first.refit(X, y), "
+            "or use partial_fit."
+        )
+    united = with_statistics(ours, statistics_of(ours).merged(statistics_of(theirs)))
+    if united.weights is None or theirs.weights is None:
+        return united
+    other = theirs.weights.among_classes(theirs.classes, united.classes)
+    return replace(united, weights=united.weights.merged(other))
+
+
+def outgrown(classifier: Classifier) -> str | None:
+    """Why a new fit would do better than further updates, if it would."""
+    total, planned = classifier.totals.sum(), classifier.planned_total
+    if classifier.recipe.model != "auto" or planned >= _ROWS_OF_A_MATURE_PLAN:
+        return None
+    is_naive = classifier.weights is None and can_be_weighed(classifier.totals / 2)
+    if is_naive or total >= _OUTGROWN * planned:
+        return (
+            f"The data has outgrown the plan: the terms were chosen on {planned:,.0f} rows, "
+            f"and there are now {total:,.0f}. A refit on all the rows would pay."
+        )
+    return None
+
+
+def _respelled(summed: Statistics, known: Statistics) -> Statistics:
+    statistics = tuple(
+        replace(new, levels=tuple(map(spelled_as, new.levels, old.levels)))
+        if new and isinstance(old, CategoryCounts)
+        else new
+        for new, old in zip(summed.by_term, known.by_term, strict=True)
+    )
+    return replace(summed, classes=spelled_as(summed.classes, known.classes), by_term=statistics)
+
+
+def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
+    """Terms for columns that were empty until now. Earlier rows would have added nothing to them."""
+    schema, sample = classifier.schema, drawn(classifier.recipe, source)
+    table = schema.aligned(sample.table)
+    waiting = tuple(name for name in schema.of_kind(EMPTY) if name in table.names)
+    found = inferred_kinds(table, waiting, sample.is_sorted_by_class) if waiting and table.n_rows else {}
+    late = {kind: tuple(names) for kind, names in found.items() if kind not in (EMPTY, IDENTIFIER)}
+    arrivals, sample = Schema(schema.names, late, schema.is_named), replace(sample, table=table)
+    if classifier.recipe.model == "gaussian":
+        from minrisk.models.plans.dependent import with_gaussian_terms
+
+        terms = with_gaussian_terms(classifier.terms, classifier.recipe, arrivals, sample)
+    else:
+        terms = (*classifier.terms, *naive_terms(classifier.recipe, arrivals, sample))
+    groups = schema.groups | {kind: schema.of_kind(kind) + names for kind, names in late.items()}
+    groups[EMPTY] = tuple(name for name in groups[EMPTY] if not any(name in names for names in late.values()))
+    return replace(classifier, schema=replace(schema, groups=groups), terms=terms)
+
+
+def _same_plan(ours: Any, theirs: Any) -> bool:
+    if is_dataclass(ours):
+        names = [field.name for field in fields(ours) if field.name not in ("statistic", "beliefs")]
+        return type(ours) is type(theirs) and all(
+            _same_plan(getattr(ours, n), getattr(theirs, n)) for n in names
+        )
+    if isinstance(ours, tuple) and isinstance(theirs, tuple):
+        return len(ours) == len(theirs) and all(map(_same_plan, ours, theirs))
+    return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

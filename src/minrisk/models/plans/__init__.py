@@ -1,0 +1,1 @@
+"""Which terms each model takes."""

@@ -1,0 +1,1 @@
+"""The search for the default classifier's terms."""

@@ -1,0 +1,98 @@
+"""The default classifier's terms. docs/methods.md gives the whole method."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from minrisk.compute.threads import in_threads, serial_blas
+from minrisk.models.fitting.sample import Sample
+from minrisk.models.plans.default.densities import SHAPES, Candidates, density_term
+from minrisk.models.plans.default.groups import group_term
+from minrisk.models.plans.default.partitions import partition_terms
+from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
+from minrisk.models.plans.default.text import plan_counts, plan_text
+from minrisk.models.weighing.solver import MOST_SCORES
+from minrisk.statistics.labels import Labels
+from minrisk.tables.schema import Schema
+from minrisk.tables.table import Names, Table
+from minrisk.terms.binned.categories import ShrunkCategoricalTerm
+from minrisk.terms.binned.grid import Grid
+from minrisk.terms.binned.histogram import HistogramTerm
+from minrisk.terms.independent.bernoulli import BernoulliTerm
+from minrisk.terms.independent.gaussian import GaussianTerm
+from minrisk.terms.independent.poisson import PoissonTerm
+from minrisk.terms.term import Term
+from minrisk.terms.tied import TiedTerm
+
+_CATEGORY_STRENGTH = 4.0
+
+
+def default_plan(schema: Schema, sample: Sample, seed: int, n_jobs: int | None) -> tuple[list[Term], Sample]:
+    """The terms, and the sample as their held-out scores need it."""
+    numeric, categorical = (
+        tuple(sorted(schema.of_kind(*kinds))) for kinds in (("numeric", "time", "kernel"), ("categorical",))
+    )
+    n_parts = min(len(numeric) + len(categorical), MOST_COLUMNS) + 40 * (1 + len(schema.of_kind("text")))
+    sample = sample.thinned(MOST_SCORES // (n_parts * len(sample.classes)))
+    terms = _stated_families(schema)
+    with serial_blas():
+        if len(numeric) + len(categorical) > MOST_COLUMNS:
+            terms += _of_all_columns(numeric, categorical, sample)
+            numeric, categorical = screened(numeric, categorical, sample.table, sample.labels)
+        grid = without_repeats(Grid.planned(sample.table, sample.labels, numeric, categorical), sample.table)
+        sample = sample.rows(_shuffled(grid, sample, seed))
+        if grid.columns:
+            terms += _searched(grid, sample.table, sample.labels, seed, n_jobs)
+        if counts := schema.of_kind("multinomial"):
+            terms += plan_counts(sample.table, sample.labels, counts)
+        for name in schema.of_kind("text"):
+            terms += plan_text(sample.table, sample.labels, name)
+    return terms, sample
+
+
+def _searched(grid: Grid, sample: Table, labels: Labels, seed: int, n_jobs: int | None) -> list[Term]:
+    singles: list[Term] = [
+        HistogramTerm(columns=grid.numeric, grid=grid, missing_is_evidence=True),
+        ShrunkCategoricalTerm(columns=grid.categorical, strength=_CATEGORY_STRENGTH),
+    ]
+    singles = [term for term in singles if term.columns]
+    partitions = list(partition_terms(grid, sample, labels, seed, n_jobs))
+    candidates = Candidates.of(grid, sample, labels)
+    searches: list[Callable[[], Term | None]] = [partial(group_term, singles, grid, sample, labels)]
+    searches += [partial(density_term, shape, candidates, grid, sample, labels, seed) for shape in SHAPES]
+    return [*singles, *partitions, *filter(None, in_threads(lambda search: search(), searches, n_jobs))]
+
+
+def _stated_families(schema: Schema) -> list[Term]:
+    """A column whose family the user states is read as that family alone."""
+    families = {"gaussian": GaussianTerm, "poisson": PoissonTerm, "bernoulli": BernoulliTerm}
+    return [family(columns=schema.of_kind(kind)) for kind, family in families.items() if schema.of_kind(kind)]
+
+
+def _of_all_columns(numeric: Names, categorical: Names, sample: Sample) -> list[Term]:
+    """Naive terms with one weight each, which add up the evidence of many weak columns."""
+    terms: list[Term] = [GaussianTerm(columns=numeric)] if numeric else []
+    if (
+        numeric
+        and (sample.table.numbers(numeric) == 0).mean() > 0.5
+        and not (sample.table.numbers(numeric) < 0).any()
+    ):
+        terms.append(BernoulliTerm(columns=numeric))
+    if categorical:
+        terms.append(
+            TiedTerm(
+                columns=categorical,
+                plan=ShrunkCategoricalTerm(columns=categorical, strength=_CATEGORY_STRENGTH),
+            )
+        )
+    return terms
+
+
+def _shuffled(grid: Grid, sample: Sample, seed: int) -> np.ndarray:
+    """A random order that follows from the rows' contents, so that the table's order does not matter."""
+    random, labels = np.random.default_rng(seed), sample.labels
+    keys = labels.codes.astype(np.uint64)
+    for codes in grid.codes(sample.table):
+        keys = keys * np.uint64(0x9E3779B97F4A7C15) + codes
+    return np.argsort(keys, kind="stable")[random.permutation(len(keys))]

@@ -1,0 +1,49 @@
+"""Which columns of a table take part in the default classifier's joint terms."""
+
+import numpy as np
+
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Names, Table
+from minrisk.terms.binned.grid import Grid
+from minrisk.terms.independent.categorical import CategoricalTerm
+from minrisk.terms.independent.gaussian import GaussianTerm
+
+MOST_COLUMNS = 300
+
+
+def screened(numeric: Names, categorical: Names, sample: Table, labels: Labels) -> tuple[Names, Names]:
+    """Of a table too wide to search, the columns that are beyond doubt related to the class.
+
+    The rows that choose them also weigh them, so picking the best of many by rank alone would reward noise.
+    The test is a likelihood ratio, at 5% for all the columns together.
+    """
+    from scipy.special import chdtrc
+
+    chances: dict[str, tuple[float, float]] = {}
+    for plan in (GaussianTerm(columns=numeric), CategoricalTerm(columns=categorical)):
+        if plan.columns:
+            term = plan.with_statistic(plan.summarise(sample, labels))
+            ratios = 2 * len(labels) * np.array([nats for _, nats in term.information()]).round(9)
+            cells = np.diff(term.starts) - 2 if isinstance(term, CategoricalTerm) else 1
+            tails = chdtrc(np.maximum(cells, 1) * (labels.n_classes - 1), np.maximum(ratios, 0))
+            chances.update(
+                zip(term.columns, zip(tails.tolist(), (-ratios).tolist(), strict=True), strict=True)
+            )
+    passed = [name for name, (tail, _) in chances.items() if tail < 0.05 / len(chances)]
+    kept = set(sorted(passed, key=chances.__getitem__)[:MOST_COLUMNS])
+    return tuple(name for name in numeric if name in kept), tuple(
+        name for name in categorical if name in kept
+    )
+
+
+def without_repeats(grid: Grid, sample: Table) -> Grid:
+    """The grid without its constant columns, and without any that repeats an earlier one code for code."""
+    first: dict[bytes, int] = {}
+    for j, codes in enumerate(grid.codes(sample)):
+        if codes.min() < codes.max():
+            first.setdefault(codes.tobytes() + bytes([j < len(grid.numeric)]), j)
+    return (
+        grid
+        if len(first) == len(grid.columns)
+        else grid.of_columns({grid.columns[j] for j in first.values()})
+    )

@@ -1,0 +1,1 @@
+"""Learning each part's weight from held-out scores."""

@@ -1,0 +1,77 @@
+"""From the terms' formulas to those of the posterior, the action and its risk."""
+
+from itertools import chain, islice
+
+from minrisk.decision.loss import Loss
+from minrisk.decision.rule import TIE
+from minrisk.models.classifier import Classifier
+from minrisk.sql.costs import cost_formula
+from minrisk.terms.formula.functions import LEAST_EXPONENT
+from minrisk.terms.formula.language import IMPOSSIBLE, Formula, Value, call, choice, extreme, kept, total
+from minrisk.terms.formula.row import Row
+from minrisk.terms.formulas.families import term_scores
+
+_ADDED_AT_ONCE = 40
+
+
+def decision_formulas(classifier: Classifier, loss: Loss) -> tuple[list[Formula], list[Formula]]:
+    """The running totals in the order to compute them, then the action's position, risk and posteriors."""
+    row = Row()
+    distinct = {id(cost): cost for costs in loss.costs for cost in costs}
+    formulas = {key: cost_formula(cost, row, classifier.schema.names) for key, cost in distinct.items()}
+    costs = [[formulas[id(cost)] for cost in own] for own in loss.costs]
+    milestones, scores, faults = _scores(classifier, row)
+    posterior = _softmax(scores, faults)
+    return milestones, [*_least_risk(posterior, costs, loss), *posterior]
+
+
+def _scores(classifier: Classifier, row: Row) -> tuple[list[Formula], list[Formula], Formula]:
+    """A few pieces are added at a time, so that what they were computed from need not be kept."""
+    scores: list[Value] = [max(log, IMPOSSIBLE) for log in classifier.baseline.tolist()]
+    faults: Value = 0
+    milestones: list[Formula] = []
+    for term, weights in classifier.weighted_terms:
+        own = term_scores(term, weights, row)
+        while some := list(islice(own, _ADDED_AT_ONCE)):
+            scores = [kept(total(addends)) for addends in zip(scores, *some, strict=True)]
+            faults = _with_faults(faults, row)
+            milestones += [kept(faults), *map(kept, scores)]
+    return milestones, list(map(kept, scores)), _with_faults(faults, row)
+
+
+def _with_faults(so_far: Value, row: Row) -> Formula:
+    """1 if the row has any fault, which takes the new ones from `row`."""
+    found, row.faults = [(fault, 1) for fault in row.faults], []
+    return kept(choice(*found, otherwise=so_far) if found else so_far)
+
+
+def _softmax(scores: list[Formula], faults: Formula) -> list[Formula]:
+    """Missing for a row with a fault, or that is impossible in every class."""
+    largest = extreme("greatest", scores)
+    top = choice((faults > 0, None), (largest > IMPOSSIBLE / 2, largest), otherwise=None)
+    masses = [
+        choice((score - top < LEAST_EXPONENT, 0.0), otherwise=call("exp", score - top)) for score in scores
+    ]
+    everything = total(masses)
+    return [kept(mass / everything) for mass in masses]
+
+
+def _least_risk(posterior: list[Formula], costs: list[list[Value]], loss: Loss) -> list[Formula]:
+    """As `rule.least`. The decision is missing where a posterior or a cost is."""
+    risks = [
+        kept(own[0] if i == loss.reject and loss.has_flat_reject else _expected(own, posterior))
+        for i, own in enumerate(costs)
+    ]
+    every_cost = list(chain(*costs))
+    varying = list(dict.fromkeys(cost for cost in every_cost if isinstance(cost, Formula)))
+    lowest = min([0.0, *(cost for cost in every_cost if isinstance(cost, float))])
+    least = extreme("least", risks)
+    bound = least + (call("abs", least) - extreme("least", [lowest, *varying])) * TIE
+    unknown = [(value.is_missing(), None) for value in (posterior[0], *varying)]
+    *first, last = loss.tie_order
+    action = kept(choice(*unknown, *((Formula("<=", (risks[i], bound)), i) for i in first), otherwise=last))
+    return [action, kept(choice(*((action.equals(i), risk) for i, risk in enumerate(risks)), otherwise=None))]
+
+
+def _expected(costs: list[Value], posterior: list[Formula]) -> Formula:
+    return total(p * cost for p, cost in zip(posterior, costs, strict=True) if cost != 0)

@@ -1,0 +1,1 @@
+"""Writing formulas for each database."""

@@ -1,0 +1,84 @@
+"""A classifier and its loss as one SELECT, for SQLite, DuckDB or PostgreSQL."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from minrisk.decision.loss import as_loss
+from minrisk.errors import InputError, listed, note, require_one_of
+from minrisk.models.classifier import Classifier
+from minrisk.sql.decision import decision_formulas
+from minrisk.sql.dialects.base import Dialect
+from minrisk.sql.dialects.engines import DIALECTS
+from minrisk.sql.stages import staged
+
+
+def to_sql(
+    classifier: Classifier,
+    table: str | Sequence[str] = "cases",
+    dialect: str = "sqlite",
+    keep: Sequence[str] | None = None,
+) -> str:
+    """The table's columns, or those to `keep`, then action, risk and p_<class>: one row for each row.
+
+    `table` is a name, "schema.name", or the parts of a name. A row that Python would refuse gets NULLs.
+    """
+    dialect = dialect.lower() if isinstance(dialect, str) else dialect
+    require_one_of("dialect", dialect, DIALECTS)
+    if texts := classifier.schema.of_kind("text"):
+        raise InputError(
+            f"A query cannot split the text in {listed(map(repr, texts))} into words. To export the model, "
+            f"fit it without: columns={{{texts[0]!r}: 'ignore'}}, or --ignore. Otherwise decide in Python."
+        )
+    writer, loss = DIALECTS[dialect](), as_loss(classifier.loss, classifier.classes)
+    milestones, outputs = decision_formulas(classifier, loss)
+    stages, names = staged(milestones, outputs, writer)
+    choice, *figures = writer.results(names)
+    added = ["action", "risk", *(f"p_{name}" for name in classifier.classes)]
+    writer.require_distinct(added)
+    values = zip([_action(choice, loss.actions, writer), *figures], added, strict=True)
+    selected = [
+        *_own_columns(classifier, keep, added, writer),
+        *(f"{v} AS {writer.name(n)}" for v, n in values),
+    ]
+    return writer.statement(".".join(map(writer.name, _parts(table))), stages, names, ",\n  ".join(selected))
+
+
+def _parts(table: str | Sequence[str]) -> Sequence[str]:
+    if isinstance(table, str):
+        return table.split(".") if re.fullmatch(r"\w+(\.\w+){1,2}", table) else [table]
+    if not (isinstance(table, Sequence) and table and all(isinstance(part, str) for part in table)):
+        raise InputError(
+            f"table must be the name of a table or view, such as 'cases', not a {type(table).__name__}."
+        )
+    return table
+
+
+def _action(choice: str, actions: tuple[Any, ...], writer: Dialect) -> str:
+    """Actions keep their type, unless they have several."""
+    is_typed = len(set(map(type, actions))) == 1 and isinstance(actions[0], int | float)
+    values = (writer.constant(action) if is_typed else writer.string(str(action)) for action in actions)
+    return f"CASE {choice} {' '.join(f'WHEN {i} THEN {value}' for i, value in enumerate(values))} END"
+
+
+def _own_columns(
+    classifier: Classifier, keep: Sequence[str] | None, added: list[str], writer: Dialect
+) -> Iterator[str]:
+    """All the table's columns. To rename one that has the name of a result, SQL must list them."""
+    taken = {name.lower() for name in added}
+    if keep is None:
+        keep = classifier.schema.names
+        if not (clashes := [name for name in keep if name.lower() in taken]):
+            yield f"{writer.returned_row}.*"
+            return
+        note(
+            f"The query renames {listed(clashes)} to begin with input_, so it returns just the columns of "
+            "the training table. Choose others with minrisk export --keep."
+        )
+    keep = [keep] if isinstance(keep, str) else keep
+    others = taken | {name.lower() for name in keep}
+    for name in keep:
+        alias = name
+        while alias.lower() in (taken if alias == name else others):
+            alias = f"input_{alias}"
+        yield f"{writer.returned_row}.{writer.name(name)} AS {writer.name(alias)}"

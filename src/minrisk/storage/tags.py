@@ -1,0 +1,65 @@
+"""The types that a model file may hold. A tag never changes, wherever its class moves."""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+# Classes go by name, so that opening a file imports only those that it has.
+TAGS = {
+    "classifier": "models.classifier:Classifier",
+    "recipe": "models.recipe:Recipe",
+    "schema": "tables.schema:Schema",
+    "weights": "models.weighing.weights:Weights",
+    "normal prior": "probability.priors:Normal",
+    "beta prior": "probability.priors:Beta",
+    "gamma prior": "probability.priors:Gamma",
+    "dirichlet prior": "probability.priors:Dirichlet",
+    "grid": "terms.binned.grid:Grid",
+    "trees": "terms.binned.trees:Trees",
+    "embedding": "terms.joint.embedding:Embedding",
+    "vocabulary": "statistics.vocabulary:Vocabulary",
+    "spellings": "tables.text.tokens:Spellings",
+    "moments": "statistics.moments:Moments",
+    "scatter": "statistics.scatter:Scatter",
+    "component scatter": "statistics.components:ComponentScatter",
+    "counts": "statistics.counts:Counts",
+    "category counts": "statistics.counts:CategoryCounts",
+    "pair counts": "statistics.pairs:PairCounts",
+    "bag counts": "statistics.bags:BagCounts",
+    "word counts": "statistics.vocabulary:WordCounts",
+    "feature counts": "statistics.feature_counts:FeatureCounts",
+    "co-occurrence": "statistics.cooccurrence:Cooccurrence",
+    "feature statistics": "terms.text.features:FeatureStatistics",
+    "gaussian term": "terms.independent.gaussian:GaussianTerm",
+    "categorical term": "terms.independent.categorical:CategoricalTerm",
+    "bernoulli term": "terms.independent.bernoulli:BernoulliTerm",
+    "poisson term": "terms.independent.poisson:PoissonTerm",
+    "multinomial term": "terms.independent.multinomial:MultinomialTerm",
+    "histogram term": "terms.binned.histogram:HistogramTerm",
+    "shrunk categories term": "terms.binned.categories:ShrunkCategoricalTerm",
+    "groups term": "terms.binned.groups:GroupsTerm",
+    "partitions term": "terms.binned.partitions:PartitionsTerm",
+    "augmented term": "terms.dependence.augmented:AugmentedTerm",
+    "averaged term": "terms.dependence.averaged:AveragedTerm",
+    "multivariate term": "terms.joint.multivariate:MultivariateTerm",
+    "density term": "terms.joint.density:DensityTerm",
+    "words term": "terms.text.words:WordsTerm",
+    "text features term": "terms.text.documents:TextFeaturesTerm",
+    "count features term": "terms.text.counts:CountFeaturesTerm",
+    "tied term": "terms.tied:TiedTerm",
+}
+_TAG_OF = {f"minrisk.{home}": tag for tag, home in TAGS.items()}
+
+
+def tag_of(kind: type) -> str | None:
+    """None for a type that a file may not hold."""
+    return _TAG_OF.get(f"{kind.__module__}:{kind.__name__}")
+
+
+@cache
+def type_of(tag: str) -> Any:
+    """The class that a tag stands for."""
+    if tag not in TAGS:
+        raise ValueError(f"an unknown type, {tag}")
+    module, _, name = TAGS[tag].partition(":")
+    return getattr(import_module(f"minrisk.{module}"), name)

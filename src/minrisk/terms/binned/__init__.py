@@ -1,0 +1,1 @@
+"""Families that count the rows in cells of binned columns."""

@@ -1,0 +1,23 @@
+"""Categories as the default classifier reads them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.terms.binned.shrunk import ShrunkTerm
+from minrisk.terms.independent.categorical import CategoricalTerm
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShrunkCategoricalTerm(ShrunkTerm, CategoricalTerm):
+    """Each value's counts, shrunk toward the class shares. Missing is a value like any other."""
+
+    @property
+    def cell_counts(self) -> Array:
+        return self.statistic.counts
+
+    def _probabilities(self, j: int) -> Array:
+        cells = slice(self.starts[j] + 1, self.starts[j + 1])
+        shares = self.cell_counts[cells].sum(axis=1, keepdims=True) / self.class_totals.sum()
+        return shares * np.exp(self.log_likelihoods[cells])

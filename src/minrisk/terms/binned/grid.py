@@ -1,0 +1,156 @@
+"""Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array, kernel
+from minrisk.statistics.counts import CategoryCounts
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Names, Table
+from minrisk.tables.values.equality import Matcher, in_order
+
+MOST_BINS = 255
+FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Code 0 is missing. A number's code is 1 + the count of its column's `edges` below it.
+
+    A category's code is its place in its column's `levels`, or one past the last for any other value.
+    `complete` names the columns that had next to no gaps when the grid was planned.
+    """
+
+    numeric: Names
+    edges: tuple[Array, ...]
+    categorical: Names = ()
+    levels: tuple[tuple[Any, ...], ...] = ()
+    complete: Names = ()
+
+    @classmethod
+    def planned(
+        cls, sample: Table, labels: Labels, numeric: Names, categorical: Names = (), bins: int = MOST_BINS
+    ) -> "Grid":
+        """Bins of about equal weight, and the commonest categories."""
+        values = sample.numbers(numeric) if numeric else np.empty((sample.n_rows, 0))
+        edges = tuple(_edges(column.astype(float), labels.weights, bins) for column in values.T)
+        counted = CategoryCounts.of(sample.categories(categorical), labels)
+        totals = counted.counts.sum(axis=1)
+        by_column = np.split(totals, counted.starts[1:-1])
+        gaps = np.append(labels.weights @ np.isnan(values), totals[counted.starts[:-1]])
+        complete = tuple(name for name, n in zip(numeric + categorical, gaps, strict=True) if n < FEWEST_ROWS)
+        return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)), complete)
+
+    def of_columns(self, kept: set[str]) -> "Grid":
+        """The grid of some of its columns."""
+        edges = {name: own for name, own in zip(self.numeric, self.edges, strict=True) if name in kept}
+        levels = {name: own for name, own in zip(self.categorical, self.levels, strict=True) if name in kept}
+        return Grid(tuple(edges), tuple(edges.values()), tuple(levels), tuple(levels.values()), self.complete)
+
+    @property
+    def columns(self) -> Names:
+        """The numeric columns, then the categorical ones."""
+        return self.numeric + self.categorical
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many codes each column has."""
+        return np.array([len(e) + 2 for e in self.edges] + [len(v) + 1 for v in self.levels], np.int64)
+
+    def codes(self, table: Table) -> Array:
+        """Columns x rows of uint8."""
+        return table.derived(self._fingerprint, lambda: self._codes(table))
+
+    @cached_property
+    def is_unplanned(self) -> Array:
+        """Columns x codes: those unknown to the plan, a new category or a complete column's gap."""
+        is_unplanned, complete = np.zeros((len(self.columns), 256), bool), set(self.complete)
+        is_unplanned[:, 0] = [name in complete for name in self.columns]
+        for own, levels in zip(is_unplanned[len(self.numeric) :], self.levels, strict=True):
+            own[len(levels)] = len(levels) < MOST_BINS  # else rare values share this code
+        return is_unplanned
+
+    def unplanned(self, table: Table) -> Array:
+        """Columns x rows: whether the code `is_unplanned`."""
+
+        def marked() -> Array:
+            codes, last = self.codes(table), (self.sizes - 1).astype(np.uint8)[:, None]
+            is_last_unplanned = np.take_along_axis(self.is_unplanned, last, axis=1)
+            return (codes == 0) & self.is_unplanned[:, :1] | (codes == last) & is_last_unplanned
+
+        return table.derived((self._fingerprint, self.complete), marked)
+
+    def numbers(self, table: Table) -> Array:
+        """Numeric columns x rows of float64."""
+        return table.derived(
+            ("numbers", self.numeric), lambda: np.array(table.numbers(self.numeric).T, float, order="C")
+        )
+
+    def _codes(self, table: Table) -> Array:
+        codes = np.empty((len(self.columns), table.n_rows), np.uint8)
+        if self.numeric:
+            _bin(self.numbers(table), self._padded_edges, codes)
+        if self.categorical:
+            # Position -1 becomes 255, and then the column's last code.
+            others, last = codes[len(self.numeric) :], self.sizes[len(self.numeric) :, None] - 1
+            others[:] = table.categories(self.categorical).recoded(self._matchers)
+            np.minimum(others, last.astype(np.uint8), out=others)
+        return codes
+
+    @cached_property
+    def _padded_edges(self) -> Array:
+        padded = np.full((len(self.edges), 256), np.inf)
+        for row, edges in zip(padded, self.edges, strict=True):
+            row[: len(edges)] = edges
+        return padded
+
+    @cached_property
+    def _matchers(self) -> list[Matcher]:
+        return list(map(Matcher, self.levels))
+
+    @cached_property
+    def _fingerprint(self) -> bytes:
+        """Equal grids share their codes, also when each was read from a file."""
+        return blake2b(repr((self.columns, self.levels)).encode() + self._padded_edges.tobytes()).digest()
+
+
+def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
+    weight_of = dict(zip(levels[1:], weights[1:].tolist(), strict=True))
+    return (None, *sorted(in_order(weight_of), key=lambda level: -weight_of[level])[: MOST_BINS - 1])
+
+
+def _edges(values: Array, weights: Array, bins: int) -> Array:
+    """Edges between distinct values. A value that outweighs a bin takes one bin, and no more."""
+    present = ~np.isnan(values)
+    mass: Array
+    if (weights == 1).all():
+        distinct, mass = np.unique(values[present], return_counts=True)
+    else:
+        distinct, inverse = np.unique(values[present], return_inverse=True)
+        mass = np.bincount(inverse, weights[present])
+    gaps = np.arange(len(distinct) - 1)
+    if len(distinct) > bins:
+        for _ in range(8):
+            mass = np.minimum(mass, mass.sum() / bins)
+        centres = (np.cumsum(mass) - mass / 2) / mass.sum()
+        gaps = np.flatnonzero(np.diff(np.floor(centres * bins - 1e-9).clip(0)))
+    # Just off the midpoint, which whole numbers often hit, and where rounding would then pick the side.
+    low, high = distinct[gaps], distinct[gaps + 1]
+    return np.minimum(low + 0.5001 * (high - low), np.nextafter(high, -np.inf))
+
+
+@kernel
+def _bin(values: Array, edges: Array, codes: Array) -> None:
+    """A binary search without branches, over columns x rows."""
+    for j in range(len(values)):
+        own = edges[j]
+        for i in range(values.shape[1]):
+            value, below = values[j, i], np.uint64(0)
+            for power in range(7, -1, -1):
+                step = np.uint64(1 << power)
+                below += step * np.uint64(own[below + step - np.uint64(1)] < value)
+            codes[j, i] = below + np.uint64(1) if value == value else np.uint64(0)

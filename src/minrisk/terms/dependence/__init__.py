@@ -1,0 +1,1 @@
+"""Families in which a column depends on one other."""

@@ -1,0 +1,1 @@
+"""A small language for formulas of one row, which knows no SQL dialect."""

@@ -1,0 +1,1 @@
+"""Families in which each column is independent given the class."""

@@ -1,0 +1,1 @@
+"""Families for documents and other bags of counts."""
