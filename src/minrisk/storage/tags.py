@@ -9,6 +9,7 @@ TAGS = {
     "classifier": "models.classifier:Classifier",
     "recipe": "models.recipe:Recipe",
     "schema": "tables.schema:Schema",
+    "reading": "tables.values.reading:Reading",
     "weights": "models.weighing.weights:Weights",
     "normal prior": "probability.priors:Normal",
     "beta prior": "probability.priors:Beta",
