@@ -11,7 +11,7 @@ import polars as pl
 from minrisk.errors import InputError, note
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import Block
+from minrisk.files.source import CellBlock
 from minrisk.files.words import MISSING
 
 SAMPLE_ROWS = 100
@@ -26,7 +26,7 @@ _TOTAL = re.compile(
 )
 
 
-class Row(NamedTuple):
+class SampleRow(NamedTuple):
     """A row's cells, and the line on which it starts."""
 
     line: int
@@ -51,13 +51,13 @@ class Header(NamedTuple):
     width: int
 
 
-def usual_width(rows: Iterable[Row]) -> int:
+def usual_width(rows: Iterable[SampleRow]) -> int:
     """The commonest number of cells in a row; of equals, the first met."""
     widths = Counter(len(row.cells) for row in rows)
     return max(widths, key=lambda width: (widths[width], width > 1), default=0)
 
 
-def find_header(sample: list[Row], origin: str, options: ReadOptions) -> Header:
+def find_header(sample: list[SampleRow], origin: str, options: ReadOptions) -> Header:
     """Find the header among a file's first rows. A column without a name or a value is left out."""
     rows = [row for row in sample if row.filled and row.line >= (options.header_row or 0)]
     if not rows:
@@ -98,7 +98,7 @@ def distinct_names(names: Iterable[str], place: str, options: ReadOptions) -> li
     return tidy
 
 
-def under_header(grid: Block, header: Header, options: ReadOptions) -> Block:
+def under_header(grid: CellBlock, header: Header, options: ReadOptions) -> CellBlock:
     """Name the columns of some rows, and drop the rows and the unnamed columns that are empty."""
     columns = grid.cells.get_columns()
     for position, column in enumerate(columns):
@@ -121,10 +121,10 @@ def under_header(grid: Block, header: Header, options: ReadOptions) -> Block:
     return block.rows(~blank)
 
 
-def without_footer(blocks: Iterable[Block], options: ReadOptions) -> Iterator[Block]:
+def without_footer(blocks: Iterable[CellBlock], options: ReadOptions) -> Iterator[CellBlock]:
     """Drop the rows that `footer_rows` counts. Unless it is given, a last row of totals is an error."""
     footer = options.footer_rows or 0
-    held: list[Block] = []
+    held: list[CellBlock] = []
     for block in blocks:
         held += [block] if block.cells.height else []
         while sum(later.cells.height for later in held[1:]) > footer:
@@ -142,7 +142,7 @@ def _is_blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
-def _count_titles(rows: list[Row]) -> int:
+def _count_titles(rows: list[SampleRow]) -> int:
     """The rows above the header: sparse ones, and details above a row that clearly heads numbers."""
     width = usual_width(rows)
     filled = [row.filled for row in rows]
@@ -158,7 +158,7 @@ def _count_titles(rows: list[Row]) -> int:
     return first
 
 
-def _heads_numbers(rows: list[Row], index: int) -> bool:
+def _heads_numbers(rows: list[SampleRow], index: int) -> bool:
     """Whether a row is all words that its columns never repeat, and is the last row before numbers start."""
     names = rows[index].cells
     if _numeric(rows[index]) or any(name.strip() in MISSING for name in names if name):
@@ -169,11 +169,11 @@ def _heads_numbers(rows: list[Row], index: int) -> bool:
     return bool(_numeric(rows[index + 1]).difference(*map(_numeric, rows[:index])))
 
 
-def _numeric(row: Row) -> set[int]:
+def _numeric(row: SampleRow) -> set[int]:
     return {position for position, cell in enumerate(row.cells) if _NUMBER.fullmatch(cell.strip())}
 
 
-def _refuse_numbers_as_names(row: Row, origin: str) -> None:
+def _refuse_numbers_as_names(row: SampleRow, origin: str) -> None:
     """Rising whole numbers, such as years or 0, 1, 2, may be names. Other numbers are a row of data."""
     numeric, filled = sorted(_numeric(row)), row.filled
     if filled[0] not in numeric or 2 * len(numeric) <= len(filled):
@@ -189,7 +189,7 @@ def _refuse_numbers_as_names(row: Row, origin: str) -> None:
     )
 
 
-def _named(cells: list[str], body: list[Row], place: str, options: ReadOptions) -> dict[int, str]:
+def _named(cells: list[str], body: list[SampleRow], place: str, options: ReadOptions) -> dict[int, str]:
     names = {
         position: cell.strip() or f"column_{position + 1}"
         for position, cell in enumerate(cells)
@@ -198,7 +198,7 @@ def _named(cells: list[str], body: list[Row], place: str, options: ReadOptions) 
     return dict(zip(names, distinct_names(names.values(), place, options), strict=True))
 
 
-def _refuse_totals(block: Block) -> None:
+def _refuse_totals(block: CellBlock) -> None:
     last = {name: str(cell or "").strip() for name, cell in block.cells.row(-1, named=True).items()}
     name = next((name for name, cell in last.items() if cell), None)
     if name is None or block.cells.height < 3 or not _TOTAL.fullmatch(re.sub(r"[\s:：]", "", last[name])):

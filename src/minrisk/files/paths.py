@@ -17,7 +17,7 @@ from minrisk.files.formats.delimited import DelimitedFile
 from minrisk.files.formats.records import JsonLinesFile, ParquetFile
 from minrisk.files.formats.text import SAMPLE_BYTES, TextFile
 from minrisk.files.options import ReadOptions
-from minrisk.files.source import Block, Source, reading
+from minrisk.files.source import CellBlock, FileSource, reading
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
@@ -48,9 +48,9 @@ def tables_in(folder: Path) -> list[Path]:
     )
 
 
-def open_sources(paths: Paths, options: ReadOptions) -> list[Source]:
+def open_sources(paths: Paths, options: ReadOptions) -> list[FileSource]:
     """Open every file that the paths name, in order."""
-    sources: list[Source] = []
+    sources: list[FileSource] = []
     for path in as_paths(paths):
         with reading(str(path)):
             if str(path) == "-":
@@ -70,7 +70,7 @@ def open_sources(paths: Paths, options: ReadOptions) -> list[Source]:
     return sources
 
 
-def _open(path: Path, label: str, options: ReadOptions) -> Source:
+def _open(path: Path, label: str, options: ReadOptions) -> FileSource:
     """The contents tell the format, since standard input has no suffix and exports often have a wrong one."""
     with path.open("rb") as file:
         signature = file.read(5)
@@ -103,12 +103,12 @@ def _copy_of(stream: object) -> Path:
 class _Partition:
     """A file in a folder. Partitioned data sets keep a column in the path: region=north/part-0.parquet."""
 
-    def __init__(self, source: Source, relative: Path) -> None:
+    def __init__(self, source: FileSource, relative: Path) -> None:
         parts = (unquote(part).partition("=") for part in relative.parent.parts)
         self._values = {name: value for name, sign, value in parts if sign and name not in source.schema}
         self._source, self.label, self.delimiter = source, source.label, source.delimiter
         self.schema = source.schema | dict.fromkeys(self._values, pl.String())
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         added = [pl.lit(value).alias(name) for name, value in self._values.items()]
         return (block._replace(cells=block.cells.with_columns(added)) for block in self._source.blocks())

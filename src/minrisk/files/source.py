@@ -13,7 +13,7 @@ MAX_CELL_BYTES = 10_000_000
 BLOCK_CELLS = 2_000_000
 
 
-class Block(NamedTuple):
+class CellBlock(NamedTuple):
     """Some rows as the file holds them. `origin` and a row's entry in `lines` name it: 'a.csv, line' 7."""
 
     cells: pl.DataFrame
@@ -30,21 +30,21 @@ class Block(NamedTuple):
         text = str(self.cells[row, wrong.name]).strip()
         return self.where(row, wrong.name), text if len(text) <= 60 else text[:57] + "..."
 
-    def rows(self, which: slice | pl.Series) -> "Block":
+    def rows(self, which: slice | pl.Series) -> "CellBlock":
         """The rows in a slice or a mask."""
         if isinstance(which, slice):
-            return Block(self.cells[which], self.lines[which], self.origin)
-        return Block(self.cells.filter(which), self.lines.filter(which), self.origin)
+            return CellBlock(self.cells[which], self.lines[which], self.origin)
+        return CellBlock(self.cells.filter(which), self.lines.filter(which), self.origin)
 
 
-class Source(Protocol):
+class FileSource(Protocol):
     """One open file. `delimiter` is None in formats that have none."""
 
     label: str
     schema: dict[str, pl.DataType]
     delimiter: str | None
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         """The data rows from the start, a bounded number at a time."""
 
 
@@ -53,7 +53,7 @@ def numbered(first: int, count: int) -> pl.Series:
     return pl.int_range(first, first + count, eager=True)
 
 
-def refuse_long_cells(block: Block) -> None:
+def refuse_long_cells(block: CellBlock) -> None:
     """Enforce the limit on the length of a cell."""
     lengths = block.cells.select(pl.col(pl.String).str.len_bytes().max())
     for name, length in lengths.row(0, named=True).items() if lengths.width else ():
@@ -89,3 +89,7 @@ def reading(label: str, *damage: type[Exception]) -> Iterator[None]:
     except broken as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{label} is damaged or cut short ({cause}). Save or export it again.") from error
+
+
+Block = CellBlock
+Source = FileSource

@@ -13,10 +13,10 @@ import polars as pl
 from minrisk.errors import InputError, note
 from minrisk.files import layout
 from minrisk.files.formats import text
-from minrisk.files.layout import Row
+from minrisk.files.layout import SampleRow
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import MAX_CELL_BYTES, Block, numbered, too_long
+from minrisk.files.source import MAX_CELL_BYTES, CellBlock, numbered, too_long
 
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?\s*')
@@ -44,7 +44,7 @@ class DelimitedFile:
         self._width = max(layout.usual_width(body), named)
         self._widths = {self._width, self._header.width, named}
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         named = (layout.under_header(grid, self._header, self._options) for grid in self._grids())
         return layout.without_footer(named, self._options)
 
@@ -58,7 +58,7 @@ class DelimitedFile:
                 break
         return lines
 
-    def _sample(self, lines: list[str], delimiter: str) -> list[Row]:
+    def _sample(self, lines: list[str], delimiter: str) -> list[SampleRow]:
         return [row for row, _ in self._parse(lines, 1, delimiter)]
 
     def _detect(self, lines: list[str]) -> str:
@@ -76,19 +76,19 @@ class DelimitedFile:
         scores = {delimiter: regularity(delimiter) for delimiter in present}
         return max((key for key in scores if scores[key][0]), key=scores.__getitem__, default=",")
 
-    def _parse(self, lines: list[str], first: int, delimiter: str) -> Iterator[tuple[Row, int]]:
+    def _parse(self, lines: list[str], first: int, delimiter: str) -> Iterator[tuple[SampleRow, int]]:
         """Each row, with the count of lines used so far: one too many if its quote is still open."""
         reader = csv.reader(chain(lines, ["\n"]), delimiter=delimiter, skipinitialspace=True)
         used = 0
         try:
             for cells in reader:
                 if used < len(lines):
-                    yield Row(first + used, cells), reader.line_num
+                    yield SampleRow(first + used, cells), reader.line_num
                 used = reader.line_num
         except csv.Error:
             raise too_long(f"{self._origin} {first + used}") from None
 
-    def _grids(self) -> Iterator[Block]:
+    def _grids(self) -> Iterator[CellBlock]:
         line, rest = self._header.data_line, b""
         for chunk in _after_lines(self._file.chunks(text.chunk_size(self._width)), line - 1):
             data = rest + chunk
@@ -97,7 +97,7 @@ class DelimitedFile:
         if rest:
             raise self._open_quote(line)
 
-    def _regular(self, data: bytes, line: int) -> tuple[Block, bytes, int] | None:
+    def _regular(self, data: bytes, line: int) -> tuple[CellBlock, bytes, int] | None:
         """The chunk's whole rows, the bytes left and the next line; None unless it is strict, even CSV."""
         quoted, rest = b'"' in data, b""
         if quoted:
@@ -119,14 +119,14 @@ class DelimitedFile:
         if count > cells.height:
             breaks = _occurrences(cells, "\n")
             lines += breaks.cum_sum() - breaks
-        return Block(cells, lines, self._origin), rest, line + count
+        return CellBlock(cells, lines, self._origin), rest, line + count
 
     def _is_even(self, data: bytes, cells: pl.DataFrame, quoted: bool) -> bool:
         """Polars fills a short row with nulls, so only the count of delimiters can tell."""
         inside = int(_occurrences(cells, self._delimiter).sum()) if quoted else 0
         return data.count(self._delimiter.encode()) - inside == cells.height * (self._width - 1) > 0
 
-    def _irregular(self, data: bytes, line: int) -> tuple[Block, bytes, int]:
+    def _irregular(self, data: bytes, line: int) -> tuple[CellBlock, bytes, int]:
         lines = list(io.StringIO(self._file.decoded(data, line)))
         rows, done, after_blank = [], 0, False
         for row, used in self._parse(lines, line, self._delimiter):
@@ -144,15 +144,15 @@ class DelimitedFile:
         schema = dict.fromkeys(map(str, range(max(self._widths))), pl.String)
         cells = pl.DataFrame([self._fitted(row, len(schema)) for row in rows], schema, orient="row")
         numbers = pl.Series([row.line for row in rows], dtype=pl.Int64)
-        block = Block(cells.select(pl.all().replace("", None)), numbers, self._origin)
+        block = CellBlock(cells.select(pl.all().replace("", None)), numbers, self._origin)
         return block, "".join(lines[done:]).encode(), line + done
 
-    def _fitted(self, row: Row, width: int) -> list[str]:
+    def _fitted(self, row: SampleRow, width: int) -> list[str]:
         if len(row.cells) not in self._widths and not self._options.allow_ragged and not self._in_footer(row):
             raise self._ragged_error(row)
         return row.cells[:width] + [""] * (width - len(row.cells))
 
-    def _in_footer(self, row: Row) -> bool:
+    def _in_footer(self, row: SampleRow) -> bool:
         return bool(self._options.footer_rows) and row.line in self._footer_lines
 
     @cached_property
@@ -161,7 +161,7 @@ class DelimitedFile:
         blank = b" \t\n" + self._delimiter.encode()
         return deque((n for n, line in enumerate(lines, 1) if line.strip(blank)), self._options.footer_rows)
 
-    def _ragged_error(self, row: Row) -> InputError:
+    def _ragged_error(self, row: SampleRow) -> InputError:
         return LayoutError(
             f"{self._origin} {row.line} has {len(row.cells)} cell(s), the header {self._header.width}: "
             f"{self._delimiter.join(row.cells)[:60]!r}. Mend the row (a cell that holds {self._delimiter!r} "

@@ -13,7 +13,7 @@ from minrisk.errors import InputError
 from minrisk.files.formats import text
 from minrisk.files.layout import distinct_names
 from minrisk.files.options import ReadOptions
-from minrisk.files.source import BLOCK_CELLS, Block, numbered, reading
+from minrisk.files.source import BLOCK_CELLS, CellBlock, numbered, reading
 
 _FEWEST_ROWS = 256
 _TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
@@ -33,7 +33,7 @@ class ParquetFile:
         self.schema = dict(zip(distinct_names(stored, label, options), stored.values(), strict=True))
         self._bytes = path.stat().st_size
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         with reading(self.label):
             total = self._scan.select(pl.len()).collect().item()
             # Long texts make a block large in bytes well before it is large in cells.
@@ -42,12 +42,12 @@ class ParquetFile:
             for start in range(0, total, step):
                 cells = self._scan.slice(start, step).collect()
                 cells.columns = list(self.schema)
-                block = Block(cells, numbered(start + 1, cells.height), f"{self.label}, row")
+                block = CellBlock(cells, numbered(start + 1, cells.height), f"{self.label}, row")
                 _refuse_far_dates(block)
                 yield block
 
 
-def _refuse_far_dates(block: Block) -> None:
+def _refuse_far_dates(block: CellBlock) -> None:
     """Databases export 'infinity' as the largest integer, which Polars cannot print."""
     for cells in block.cells:
         if cells.dtype in (pl.Date, pl.Datetime):
@@ -73,12 +73,12 @@ class JsonLinesFile:
             self._keys = pl.Series(list(keys)).to_list()
         self.schema: dict[str, pl.DataType] = dict.fromkeys(distinct_names(keys, label, options), pl.String())
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         for records in filter(None, self._records()):
             columns = [[_as_cell(record.get(key)) for record in records.values()] for key in self._keys]
             with reading(self.label, UnicodeError, TypeError):
                 cells = pl.DataFrame(columns, self.schema, orient="col")
-            yield Block(cells, pl.Series(list(records)), f"{self.label}, line")
+            yield CellBlock(cells, pl.Series(list(records)), f"{self.label}, line")
 
     def _records(self) -> Iterator[dict[int, dict[str, Any]]]:
         first = 1

@@ -16,7 +16,7 @@ from minrisk.errors import InputError, listed, note
 from minrisk.files import layout
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import BLOCK_CELLS, Block, numbered, reading
+from minrisk.files.source import BLOCK_CELLS, CellBlock, numbered, reading
 from minrisk.tables.values.equality import Matcher
 
 MAX_SHEET_CELLS = 100_000_000
@@ -40,14 +40,14 @@ class Sheet:
             origin = f"{label}, sheet {self._name!r}, row"
             texts = self._load(0, "string")
             first = texts.head(layout.SAMPLE_ROWS + (options.header_row or 0)).fill_null("").rows()
-            sample = [layout.Row(line, list(cells)) for line, cells in enumerate(first, 1)]
+            sample = [layout.SampleRow(line, list(cells)) for line, cells in enumerate(first, 1)]
             header = layout.find_header(sample, origin, options)
             cells = self._typed(texts, header.data_line - 1)
-        grid = Block(cells, numbered(header.data_line, cells.height), origin)
+        grid = CellBlock(cells, numbered(header.data_line, cells.height), origin)
         self._block = layout.under_header(grid, header, options)
         self.schema = dict(self._block.cells.schema)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CellBlock]:
         step = max(BLOCK_CELLS // len(self.schema), 1)
         starts = range(0, self._block.cells.height, step)
         parts = (self._block.rows(slice(start, start + step)) for start in starts)

@@ -21,18 +21,18 @@ MOST_CATEGORIES = 100_000
 
 
 @dataclass(frozen=True)
-class Tally:
+class ValueCounts:
     """How often each value was seen."""
 
     counts: dict[Any, Any]
 
-    def merged(self, other: "Tally") -> "Tally":
-        """Both tallies. Another spelling of one of our values, such as "1" for 1, joins it."""
+    def merged(self, other: "ValueCounts") -> "ValueCounts":
+        """Both sets of counts. Another spelling of one of our values, such as "1" for 1, joins it."""
         counts, values = Counter(self.counts), list(self.counts)
         position = Matcher(values)
         for value, count in other.counts.items():
             counts[value if position(value) < 0 else values[position(value)]] += count
-        return Tally(dict(counts))
+        return ValueCounts(dict(counts))
 
 
 class Categorical(Estimate):
@@ -42,13 +42,13 @@ class Categorical(Estimate):
     prior_kind: ClassVar[Any] = Dirichlet
 
     @classmethod
-    def summarise(cls, data: Any) -> Tally:
+    def summarise(cls, data: Any) -> ValueCounts:
         column = as_column([data] if np.isscalar(data) else data, "The data")
         (codes,), (levels,) = column.categories(column.names)
         counts = np.bincount(codes[complete(codes == 0)])
         if len(levels) > MOST_CATEGORIES:
             raise InputError(f"The data has over {MOST_CATEGORIES:,} categories. Try the gaussian family.")
-        return Tally({levels[code]: int(counts[code]) for code in np.flatnonzero(counts)})
+        return ValueCounts({levels[code]: int(counts[code]) for code in np.flatnonzero(counts)})
 
     @property
     def count(self) -> int:
@@ -96,8 +96,8 @@ class Categorical(Estimate):
     def _cells(self) -> tuple[list[Any], Array, Array]:
         """The categories of the data and the prior, their counts, and their prior counts: 1 unless stated."""
         seen = self.statistics.counts
-        stated = Tally(dict(self.stated.concentration) if self.stated else {})
-        alpha = Tally(dict.fromkeys(seen, 0)).merged(stated).counts
+        stated = ValueCounts(dict(self.stated.concentration) if self.stated else {})
+        alpha = ValueCounts(dict.fromkeys(seen, 0)).merged(stated).counts
         values = in_order(alpha)
         return values, np.array([seen.get(v, 0) for v in values]), np.array([alpha[v] or 1.0 for v in values])
 
@@ -109,11 +109,11 @@ class Bernoulli(Categorical):
     prior_kind = Beta
 
     @classmethod
-    def summarise(cls, data: Any) -> Tally:
+    def summarise(cls, data: Any) -> ValueCounts:
         values = one_column(data, cls.family)
         remedy = "For other values, use the categorical family."
         refuse_values(values, (values != 0) & (values != 1), "Bernoulli values are 0 or 1", remedy)
-        return Tally({1: int(values.sum()), 0: int((values == 0).sum())})
+        return ValueCounts({1: int(values.sum()), 0: int((values == 0).sum())})
 
     @property
     def parameters(self) -> dict[Any, Any]:

@@ -20,14 +20,14 @@ _WIDTHS_MIXED = 8
 
 
 @dataclass(frozen=True)
-class Sample:
+class SortedValues:
     """The values themselves, sorted."""
 
     values: Array
 
-    def merged(self, other: "Sample") -> "Sample":
+    def merged(self, other: "SortedValues") -> "SortedValues":
         """Both samples."""
-        return Sample(np.sort(np.concatenate([self.values, other.values])))
+        return SortedValues(np.sort(np.concatenate([self.values, other.values])))
 
     @cached_property
     def widths(self) -> tuple[Array, Array]:
@@ -74,8 +74,8 @@ class Kernel(Estimate):
     bandwidth: float | None = None
 
     @classmethod
-    def summarise(cls, data: Any) -> Sample:
-        return Sample(np.sort(one_column(data, cls.family)))
+    def summarise(cls, data: Any) -> SortedValues:
+        return SortedValues(np.sort(one_column(data, cls.family)))
 
     @property
     def count(self) -> int:
