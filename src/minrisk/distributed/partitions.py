@@ -19,28 +19,28 @@ _MERGED_AT_ONCE = 4
 
 @dataclass(frozen=True)
 class Partitions:
-    """For each partition that has rows: its first row's number, and its X, y and weights, still lazy."""
+    """For each partition that has rows: its first row's number, and its X, y, weights and groups, still lazy."""
 
     pieces: list[tuple[Any, ...]]
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Partitions":
-        """`y` and `sample_weight` are column names, Dask Series partitioned like X, or values in memory.
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Partitions":
+        """The others are column names, Dask Series partitioned like X, or values in memory.
 
         This counts the rows, since spotting an ID column and naming a bad row both need the rows' numbers.
         """
         if y is None:
             raise InputError("A classifier needs labels. Pass as y the name of the column that holds them.")
         frame = as_frame(X)
-        taken_out(frame._meta, y, sample_weight)
+        taken_out(frame._meta, y, sample_weight, groups)
         # Optimised apart, X and y could have their partitions fused differently.
-        is_alone = not (is_dask_collection(y) or is_dask_collection(sample_weight))
+        is_alone = not any(map(is_dask_collection, (y, sample_weight, groups)))
         tables = frame.to_delayed(optimize_graph=is_alone)
         bounds = [0, *accumulate(computed([delayed(len)(table) for table in tables]))]
         if bounds[-1] == 0:
             raise InputError("The Dask DataFrame has no rows. Check the files that it reads and its filters.")
         labels, weights = _split(y, "y", bounds), _split(sample_weight, "sample_weight", bounds)
-        pieces = zip(pairwise(bounds), tables, labels, weights, strict=True)
+        pieces = zip(pairwise(bounds), tables, labels, weights, _split(groups, "groups", bounds), strict=True)
         return cls([(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone])
 
     def fold(
@@ -85,10 +85,10 @@ def _call(function: Callable[..., Summary], *arguments: Any) -> Summary:
 
 
 def _summarised(
-    work: Callable[[Examples, int], Summary], number: int, start: int, X: Any, y: Any, sample_weight: Any
+    work: Callable[[Examples, int], Summary], number: int, start: int, X: Any, *parts: Any
 ) -> Summary | None:
     try:
-        examples = Examples.of(*taken_out(X, y, sample_weight))
+        examples = Examples.of(*taken_out(X, *parts))
     except InputError as error:
         raise InputError(f"In the partition that starts at index {start:,}: {error}") from None
     return work(examples.starting_at(start), number) if len(X) else None

@@ -24,6 +24,7 @@ def fit(
     columns: training.ColumnsOption = None,
     priors: training.PriorsOption = None,
     weight: training.WeightOption = None,
+    groups: training.GroupsOption = None,
     estimate: training.EstimateOption = "bayes",
     alpha: training.AlphaOption = 1.0,
     covariance: training.CovarianceOption = "full",
@@ -47,10 +48,12 @@ def fit(
     refuse_table_name(output, ".model")
     costs = read_loss(loss, reading)
     file = training.open_labelled(data, recipe, reading)
-    target, weight = file.find(target), weight and file.find(weight)
+    target, weight, groups = file.find(target), weight and file.find(weight), groups and file.find(groups)
     recipe = training.for_features(recipe, file, target)
     with progress("Fitting") as reached, offering("--columns", "{}=categorical"):
-        source = training.batches_of(file, lambda rows: training.examples_of(rows, target, weight), reached)
+        source = training.batches_of(
+            file, lambda rows: training.examples_of(rows, target, weight, groups), reached
+        )
         classifier = fit_model(recipe, source, costs, jobs)
     if costs:
         costs.check(classifier.classes)

@@ -28,6 +28,7 @@ def update(
     reading: ReadOptions,
     target: LabelsOption = None,
     weight: training.WeightOption = None,
+    groups: training.GroupsOption = None,
     loss: LossOption = None,
     jobs: JobsOption = None,
     as_json: JsonFlag = False,
@@ -44,7 +45,9 @@ def update(
     with progress("Updating") as reached, held(model):
         before = read_model(model)
         reading = reading.also_missing(before.missing)
-        after = updated(before, _new_rows(data, before, target, weight, reading, reached), jobs, respell=True)
+        after = updated(
+            before, _new_rows(data, before, target, weight, groups, reading, reached), jobs, respell=True
+        )
         after = replace(after, loss=costs or after.loss)
         if after.loss:
             try:
@@ -70,6 +73,7 @@ def _new_rows(
     classifier: "Classifier",
     target: str | None,
     weight: str | None,
+    groups: str | None,
     reading: ReadOptions,
     reached: Callable[[str], None],
 ) -> "Batches":
@@ -82,15 +86,16 @@ def _new_rows(
 
     file, schema = open_table(data, reading), classifier.schema
     labels, weight = file.find(target_of(classifier, target)), weight and file.find(weight)
-    in_file, in_model = Matcher(file.names), Matcher([*schema.names, labels, weight])
+    groups = groups and file.find(groups)
+    in_file, in_model = Matcher(file.names), Matcher([*schema.names, labels, weight, groups])
     waiting = {name: EMPTY for name in schema.of_kind(EMPTY) if in_file(name) >= 0}
-    cases = Cases(file, classifier, waiting, labels, weight)
+    cases = Cases(file, classifier, waiting | ({groups: EMPTY} if groups else {}), labels, weight)
     if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):
         note(f"Left out {listed(extra)}, which the model lacks. If one counts the rows, pass it as --weight.")
     remarks = Remarks(classifier, "They count as new categories.")
 
     def examples_of(rows: "pl.DataFrame") -> "Examples":
-        examples = training.examples_of(cases.with_fitted_names(rows), labels, weight)
+        examples = training.examples_of(cases.with_fitted_names(rows), labels, weight, groups)
         remarks.on(examples.table)
         return examples
 

@@ -38,6 +38,9 @@ CovarianceOption = Annotated[str, Option(metavar="full|shared", help="For --mode
 WeightOption = Annotated[
     str | None, Option(metavar="COL", help="A column that says how many times a row counts.")
 ]
+GroupsOption = Annotated[
+    str | None, Option(metavar="COL", help="A column, such as a customer's ID, shared by rows of one unit.")
+]
 SeedOption = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 
 
@@ -77,16 +80,20 @@ def for_features(recipe: "Recipe", file: "TableFile", target: str, ignored: Iter
     return replace(recipe, columns=kinds or None)
 
 
-def examples_of(values: "pl.DataFrame", target: str, weight: str | None) -> "Examples":
-    """Parsed rows as examples. `target` and `weight` are spelled as in the rows."""
+def examples_of(
+    values: "pl.DataFrame", target: str, weight: str | None, groups: str | None = None
+) -> "Examples":
+    """Parsed rows as examples. The names are spelled as in the rows."""
     from minrisk.models.fitting.examples import Examples
 
     if target == weight:
         raise InputError(f"'{target}' cannot be both the target and the weight. Give each its own column.")
-    features = values.drop({target, weight or target})
+    features = values.drop({target, weight or target, groups or target})
     if not features.width:
         raise InputError(f"There is no column to learn from beside '{target}'. Check the file's delimiter.")
-    return Examples.of(features, values[target], values[weight] if weight else None)
+    return Examples.of(
+        features, values[target], *(values[name] if name else None for name in (weight, groups))
+    )
 
 
 def batches_of(

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
@@ -20,16 +21,20 @@ MOST_CLASSES = 1000
 
 @dataclass(frozen=True)
 class Examples:
-    """A table with each row's class and weight. Code -1 marks a row that has no label or no weight."""
+    """A table with each row's class and weight. Code -1 marks a row that has no label or no weight.
+
+    `groups` has a uint64 for each row, equal where rows are of one unit, in any batch. 0 is a unit by itself.
+    """
 
     table: Table
     classes: tuple[Any, ...]
     codes: Array
     weights: Array | None
     n_unlabelled: int = 0
+    groups: Array | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None) -> "Examples":
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Examples":
         """Check what a user passes to `fit`. The table is not copied."""
         if y is None:
             raise InputError("A classifier requires y to be passed, but the target y is None.")
@@ -49,7 +54,8 @@ class Examples:
             codes = np.where(weights == 0, np.int32(-1), codes)
         if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():
             classes = tuple(map(float, classes))
-        return cls(table, classes, codes, weights, n_unlabelled)
+        units = None if groups is None else _group_keys(groups, table.n_rows)
+        return cls(table, classes, codes, weights, n_unlabelled, units)
 
     def starting_at(self, first_row: int) -> "Examples":
         """The same rows as a batch of a longer table, so that messages count from its top."""
@@ -94,16 +100,16 @@ class Batches:
         return reduce(merge, (work(batch, number) for number, batch in enumerate(self.read())))
 
 
-def taken_out(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-    """The table without the columns that `y` and `sample_weight` name, and those columns."""
-    named = [name for name in (y, sample_weight) if isinstance(name, str)]
+def taken_out(X: Any, *parts: Any) -> tuple[Any, ...]:
+    """The table without the columns that labels, weights or groups name, and then each of those."""
+    named = list(dict.fromkeys(name for name in parts if isinstance(name, str)))
     if not named:
-        return X, y, sample_weight
+        return X, *parts
     columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
     if absent := [name for name in named if name not in columns]:
         raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
     rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
-    return rest, *(X[part] if isinstance(part, str) else part for part in (y, sample_weight))
+    return rest, *(X[part] if isinstance(part, str) else part for part in parts)
 
 
 def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
@@ -134,6 +140,20 @@ def united_classes(ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> tuple[tupl
     classes = checked_classes(dict.fromkeys(ours + theirs), float("inf"))
     position = {value: k for k, value in enumerate(classes)}
     return classes, *(np.array([position[value] for value in side], np.int32) for side in (ours, theirs))  # type: ignore[return-value]
+
+
+def _group_keys(groups: Any, n_rows: int) -> Array:
+    column = as_column(groups, "groups")
+    if column.n_rows != n_rows:
+        raise InputError(f"X has {n_rows:,} rows but groups has {column.n_rows:,}.")
+    cells = column.column(column.names[0])
+    if cells.dtype == pl.Object:
+        cells = pl.Series([cell if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    # A gap makes floats of one partition's whole numbers.
+    text = cells.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    return np.where(
+        (text != "").fill_null(False).to_numpy(), text.hash().to_numpy() | np.uint64(1), np.uint64(0)
+    )
 
 
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
