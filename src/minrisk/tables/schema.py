@@ -1,7 +1,7 @@
 """A model's columns and their kinds, and finding them again in a new table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ from minrisk.errors import InputError, listed, note, require_one_of
 from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher
+from minrisk.tables.values.reading import Reading
 
 KINDS = (
     "numeric",
@@ -23,6 +24,7 @@ KINDS = (
     "multinomial",
 )
 LEFT_OUT = ("ignore", EMPTY, IDENTIFIER)
+_REASONS = {IDENTIFIER: "it names each row, like an ID", EMPTY: "it has no values"}
 MOST_COLUMNS = 5_000_000
 
 Overrides = str | Mapping[Any, str] | None
@@ -30,11 +32,16 @@ Overrides = str | Mapping[Any, str] | None
 
 @dataclass(frozen=True)
 class Schema:
-    """All the columns of the training table, in order, and the columns of each kind."""
+    """All the columns of the training table, in order, and the columns of each kind.
+
+    A column that is not among `readings` is read by `usual_reading`.
+    """
 
     names: Names
     groups: dict[str, Names]
     is_named: bool
+    readings: dict[str, Reading] = field(default_factory=dict)
+    usual_reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def inferred(cls, sample: Table, overrides: Overrides, sorted_by_class: bool) -> "Schema":
@@ -60,6 +67,15 @@ class Schema:
     def of_kind(self, *kinds: str) -> Names:
         """The columns of these kinds."""
         return sum((self.groups.get(kind, ()) for kind in kinds), ())
+
+    def reading(self, name: str) -> Reading:
+        """How a column's cells are read."""
+        return self.readings.get(name, self.usual_reading)
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that were found to have nothing to learn from, each with the reason."""
+        return {name: reason for kind, reason in _REASONS.items() for name in self.of_kind(kind)}
 
     @cached_property
     def kinds(self) -> dict[str, str]:
