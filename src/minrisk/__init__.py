@@ -37,7 +37,7 @@ _HOMES = {
     "ReadOptions": "files.options",
     "Loss": "decision.loss",
     "decide": "decision.rule",
-    "Decisions": "decision.rule",
+    "Decisions": "decision.decisions",
     "estimate_priors": "decision.shift",
     "shift_priors": "decision.shift",
     "promise_errors": "decision.promise",

@@ -11,8 +11,9 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.posteriors import as_posterior, truth_codes
 from minrisk.decision.rule import TIE, decide
 from minrisk.display import Printable
-from minrisk.errors import InputError
+from minrisk.errors import InputError, note
 from minrisk.probability.checks import probability
+from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.values.equality import in_order
 
 _MOST_CANDIDATES = 200
@@ -79,10 +80,15 @@ def promise_errors(
     for name, value in ("max_error", max_error), ("confidence", confidence):
         if probability(name, value) in (0, 1):
             raise InputError(f"{name} must lie between 0 and 1, not {value}: no sample can show that.")
-    labels = () if classes is not None else in_order(set(np.ravel(y).tolist()))
-    probabilities, names = as_posterior(posterior, classes, labels)
+    column = as_column(y, "y")
+    (codes,), (levels,) = column.categories(column.names)
+    labels = [levels[code] for code in codes.tolist() if code]
+    probabilities, names = as_posterior(posterior, classes, in_order(set(labels)))
+    if len(labels) < len(codes) == len(probabilities):
+        note(f"Left out {len(codes) - len(labels):,} held-out rows without a label.")
+        probabilities = probabilities[codes > 0]
     named = decide(probabilities, None, names)
-    wrong = named.choice != truth_codes(y, names, len(named))
+    wrong = named.choice != truth_codes(labels, names, len(named))
     doubt = named.risk * (1 + TIE)
 
     shuffled = np.random.default_rng(random_state).permutation(len(doubt))

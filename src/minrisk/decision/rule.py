@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -11,71 +11,67 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import serial_blas
-from minrisk.decision.capacity import row_limits, within_limits
-from minrisk.decision.loss import Loss, as_loss
+from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.allocation import Allocation, Contenders, Limits
+from minrisk.decision.loss_table import LossTable
 from minrisk.decision.posteriors import as_posterior
-from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed
 from minrisk.tables.values.equality import Matcher
 
 TIE = 1e-12  # risks this close, relatively, differ by rounding alone: 1 - 0.7 is not 0.3
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Decisions(Printable):
-    """Per row the `action`, its position `choice` in `actions`, and its `risk`; `risks` is rows x actions.
+@dataclass(frozen=True, eq=False)
+class DecisionRule:
+    """From posteriors over the loss's truths, and its `values` for the same rows, to actions.
 
-    `prices` has, for each capped action, what `decide(..., prices=)` adds to its risk to follow this policy.
+    `charges` are the prices, by action. An `allocation` has settled the limits over a longer table.
     """
 
-    action: Array
-    risk: Array
-    choice: Array
-    risks: Array
-    actions: tuple[Any, ...]
-    prices: dict[Any, float] = field(default_factory=dict)
+    loss: LossTable
+    charges: Array
+    limits: Limits
+    allocation: Allocation | None = None
 
     @classmethod
     def of(
-        cls, choice: Array, risks: Array, actions: tuple[Any, ...], prices: dict[Any, float]
-    ) -> "Decisions":
-        """From each row's choice and the risks as actions x rows."""
-        names = np.array(actions, dtype=None if len(set(map(type, actions))) == 1 else object)
-        risk = risks.ravel().take(choice * len(choice) + np.arange(len(choice)))
-        return cls(names.take(choice, axis=0), risk, choice, risks.T, actions, prices)
+        cls,
+        loss: LossTable,
+        capacity: Mapping[Any, float] | None = None,
+        prices: Mapping[Any, float] | None = None,
+    ) -> "DecisionRule":
+        """Check a caller's settings, which are by the action's name."""
+        charges = _charges(by_position(prices, loss.actions, "prices"), loss.actions)
+        caps = by_position(capacity, loss.actions, "capacity")
+        return cls(loss, charges, Limits(caps, loss.actions, loss.tie_order))
 
-    @property
-    def counts(self) -> dict[Any, int]:
-        """How many rows get each action."""
-        return dict(
-            zip(self.actions, np.bincount(self.choice, minlength=len(self.actions)).tolist(), strict=True)
-        )
+    def contenders(self, posterior: Array, costs: Array) -> Contenders:
+        """What `limits.allocate` needs of one batch."""
+        return self.limits.contenders(*self._without_limits(posterior, costs)[1:])
 
-    def __len__(self) -> int:
-        return len(self.choice)
+    def decide(self, posterior: Array, costs: Array, first_row: int = 0) -> Decisions:
+        """One batch of the allocated table. Without an allocation, the limits hold for these rows alone."""
+        risks, charged, choice = self._without_limits(posterior, costs)
+        prices = {position: price for position, price in enumerate(self.charges.tolist()) if price}
+        if self.limits:
+            allocation = self.allocation or self.limits.allocate([self.limits.contenders(charged, choice)])
+            self.limits.impose(allocation, choice, first_row if self.allocation else 0)
+            prices |= {i: prices.get(i, 0.0) + extra for i, extra in allocation.prices.items()}
+        named = {self.loss.actions[position]: prices[position] for position in sorted(prices)}
+        return Decisions.of(choice, risks, self.loss.actions, named, posterior, self.loss.truths)
 
-    def __str__(self) -> str:
-        if len(self) == 1:
-            risks = zip(map(str, self.actions), self.risks[0].tolist(), strict=True)
-            return f"Action: {self.action[0]}\n{text_table(['action', 'risk'], risks)}"
-        return summary(self.counts, float(self.risk.sum()), self.prices)
-
-
-def summary(counts: Mapping[Any, int], total_risk: float, prices: Mapping[Any, float]) -> str:
-    """The rows that get each action, the price of each cap, and the expected loss."""
-    n_rows = sum(counts.values())
-    header = ["action", "rows", "share", "price"][: 4 if prices else 3]
-    rows = (
-        [str(action), count, f"{count / max(n_rows, 1):6.1%}", prices.get(action)][: len(header)]
-        for action, count in counts.items()
-    )
-    expected = f"Expected loss per case: {total_risk / max(n_rows, 1):.6g}"
-    return f"{text_table(header, rows, digits=8)}\n{expected}"
+    def _without_limits(self, posterior: Array, costs: Array) -> tuple[Array, Array, Array]:
+        """(Risks as actions x rows, the same plus the charges, each row's choice)."""
+        risks, loss = expected_costs(posterior, costs), self.loss
+        if loss.has_flat_reject:
+            risks[loss.reject] = costs[loss.reject, 0]  # exactly, though the posteriors sum to 1 only nearly
+        charged = risks + self.charges[:, None] if self.charges.any() else risks
+        return risks, charged, least(charged, loss.tie_order, np.maximum(-costs.min(axis=(0, 1)), 0))
 
 
 def decide(
     posterior: Any,
-    loss: Loss | None = None,
+    loss: LossTable | None = None,
     classes: Iterable[Any] | None = None,
     data: Any = None,
     capacity: Mapping[Any, float] | None = None,
@@ -89,30 +85,20 @@ def decide(
     A tie with reject goes to reject; other ties go to the action listed first.
     """
     probabilities, names = as_posterior(posterior, classes, getattr(loss, "truths", ()))
-    loss = as_loss(loss, names)
+    loss = LossTable.over(loss, names)
     costs = loss.values(len(probabilities), data)
     return decide_with_costs(probabilities, loss, costs, capacity, prices)
 
 
 def decide_with_costs(
     posterior: Array,
-    loss: Loss,
+    loss: LossTable,
     costs: Array,
     capacity: Mapping[Any, float] | None = None,
     prices: Mapping[Any, float] | None = None,
 ) -> Decisions:
     """`decide`, given checked posteriors over the loss's truths and its `values` for these rows."""
-    risks = expected_costs(posterior, costs)
-    if loss.has_flat_reject:
-        risks[loss.reject] = costs[loss.reject, 0]  # exactly, though the posteriors sum to 1 only nearly
-    charges = _charges(by_position(prices, loss.actions, "prices"), loss.actions)
-    charged = risks + charges[:, None] if prices else risks
-    choice = least(charged, loss.tie_order, np.maximum(-costs.min(axis=(0, 1)), 0))
-    if limits := row_limits(by_position(capacity, loss.actions, "capacity"), loss.actions, len(choice)):
-        choice, extra = within_limits(charged, choice, limits, loss.tie_order)
-        charges[list(extra)] += list(extra.values())
-    priced = {loss.actions[i]: float(price) for i, price in enumerate(charges) if price or i in limits}
-    return Decisions.of(choice, risks, loss.actions, priced)
+    return DecisionRule.of(loss, capacity, prices).decide(posterior, costs)
 
 
 def expected_costs(posterior: Array, costs: Array) -> Array:

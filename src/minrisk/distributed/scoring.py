@@ -1,21 +1,36 @@
 """Posteriors and decisions for a Dask DataFrame, partition by partition and not until they are asked for."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from dask import delayed
 
-from minrisk.decision.capacity import row_limits
-from minrisk.decision.loss import Loss, as_loss
-from minrisk.decision.rule import Decisions, by_position, decide_with_costs
-from minrisk.distributed.capacity import Assignment, Contenders
 from minrisk.distributed.frames import as_frame, computed
-from minrisk.errors import InputError
+from minrisk.errors import InputError, MinriskNote, note
 from minrisk.models.classifier import Classifier
+from minrisk.models.policy import Piece, Policy, Whole
 from minrisk.tables.adapters.inputs import as_table
+from minrisk.tables.table import Table
+
+
+@dataclass(frozen=True)
+class DaskTables:
+    """A Dask collection as a `TableSource`. A worker joins the pieces, and only the result travels on."""
+
+    collection: Any
+
+    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+        """Apply `work` to each partition, and `join` to the results in order."""
+        shared = _shared(partial(_on_table, work))
+        pieces = [
+            delayed(_scored)(rows, shared, partition_info={"number": number})
+            for number, rows in enumerate(as_frame(self.collection).to_delayed())
+        ]
+        return computed(delayed(partial(join))(pieces))
 
 
 def lazy_posteriors(classifier: Classifier, X: Any) -> Any:
@@ -23,58 +38,38 @@ def lazy_posteriors(classifier: Classifier, X: Any) -> Any:
     return _mapped(partial(_posteriors, classifier), as_frame(X)).to_dask_array()
 
 
-def lazy_decisions(
-    classifier: Classifier,
-    X: Any,
-    loss: Loss | None,
-    capacity: Mapping[Any, float] | None,
-    prices: Mapping[Any, float] | None,
-) -> Any:
-    """A Dask DataFrame aligned with X, of action, risk and p_<class>. A capacity takes a first pass now."""
-    frame, loss = as_frame(X), as_loss(loss, classifier.classes)
-    if any(isinstance(cost, np.ndarray) for row in loss.costs for cost in row):
+def lazy_decisions(policy: Policy, X: Any) -> Any:
+    """A Dask DataFrame of the decisions' columns, aligned with X. Any pass to settle the policy runs now."""
+    if policy.rule.loss.has_arrays:
         raise InputError(
             "An array of costs cannot follow the partitions of a Dask DataFrame. "
             "Put the costs in a column, and name it in the loss."
         )
-    policy = _Policy(classifier, loss, prices)
-    if not (caps := by_position(capacity, loss.actions, "capacity")):
-        return _mapped(policy.decided, frame)
-    row_limits(caps, loss.actions, 0)  # refuses a malformed cap before the pass
-    contend = _shared(partial(policy.contenders, caps))
-    contenders = [
-        delayed(_scored)(rows, contend, partition_info={"number": n})
-        for n, rows in enumerate(frame.to_delayed())
-    ]
-    assignment = computed(delayed(partial(Assignment.of, loss, caps))(contenders))
+    frame = as_frame(X)
+    decided = partial(_decided, policy.settled(DaskTables(frame)))
+    if not policy.rule.limits:
+        return _mapped(decided, frame)
     # Dask may fuse partitions differently in the second pass, so rows are found by their numbers.
-    row_numbers = frame.map_partitions(_ones, meta=_ones(frame._meta)).cumsum() - 1
-    return _mapped(replace(policy, assignment=assignment).decided, frame, row_numbers)
+    return _mapped(decided, frame, frame.map_partitions(_ones, meta=_ones(frame._meta)).cumsum() - 1)
 
 
-@dataclass(frozen=True)
-class _Policy:
-    """How a partition, a pandas frame, is decided."""
+def note_to_client(message: str) -> None:
+    """A note from a task. On a cluster, a plain warning would stay in the worker's log."""
+    if cluster := sys.modules.get("distributed"):
+        with suppress(ValueError):  # which says that this is no worker
+            cluster.get_worker()
+            return cluster.warn(message, MinriskNote)
+    note(message)
 
-    classifier: Classifier
-    loss: Loss
-    prices: Mapping[Any, float] | None
-    assignment: Assignment | None = None
 
-    def decided(self, rows: Any, row_numbers: Any = ()) -> Any:
-        posteriors, decisions = self._uncapped(rows)
-        if self.assignment is not None and len(rows):
-            decisions = self.assignment.capped(decisions, int(row_numbers.iloc[0]))
-        return posteriors.assign(action=decisions.action, risk=decisions.risk)[
-            ["action", "risk", *posteriors]
-        ]
+def _decided(policy: Policy, rows: Any, row_numbers: Any = ()) -> Any:
+    table = as_table(rows).starting_at(int(row_numbers.iloc[0]) if len(row_numbers) else 0)
+    decided = type(rows)(dict(policy.decide(table).columns()), rows.index)
+    return decided.astype({"reasons": str}) if policy.n_reasons else decided
 
-    def contenders(self, caps: Mapping[int, Any], rows: Any) -> Contenders:
-        return Contenders.of(caps, self._uncapped(rows)[1])
 
-    def _uncapped(self, rows: Any) -> tuple[Any, Decisions]:
-        posteriors, costs = _posteriors(self.classifier, rows), self.loss.values(len(rows), rows)
-        return posteriors, decide_with_costs(posteriors.to_numpy(), self.loss, costs, prices=self.prices)
+def _on_table(work: Callable[[Table], Piece], rows: Any) -> Piece:
+    return work(as_table(rows))
 
 
 def _posteriors(classifier: Classifier, rows: Any) -> Any:

@@ -3,24 +3,31 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
 from minrisk.compute.jit import Array
+from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
-from minrisk.decision.rule import Decisions, decide
+from minrisk.decision.posteriors import truth_codes
 from minrisk.estimators.base import BaseModel
+from minrisk.estimators.encoded_labels import names_of_codes
 from minrisk.estimators.sources import is_dask
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
+from minrisk.models.policy import Policy
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable
 
 
 class BaseClassifier(ClassifierMixin, BaseModel):
     """Posteriors over classes, and the decisions that follow from them."""
+
+    priors: Any
+    classes_: Array
 
     def with_priors(self, priors: Any) -> Self:
         """A copy for a population with other class shares. Nothing is refitted."""
@@ -50,15 +57,29 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         return dict(zip(core.classes, core.posterior(RecordTable(row)).tolist()[0], strict=True))
 
     def decide(
-        self, X: Any, loss: Loss | None = None, capacity: Any = None, prices: Any = None
+        self,
+        X: Any,
+        loss: Loss | None = None,
+        capacity: Any = None,
+        prices: Any = None,
+        *,
+        priors: Any = None,
+        reasons: int = 0,
     ) -> Decisions | Any:
-        """The action of least expected loss: by `loss`, or else the model's own, or else the 0-1 loss."""
-        loss = self.loss if loss is None else loss
-        if is_dask(X):
-            from minrisk.distributed.scoring import lazy_decisions
+        """The action of least expected loss: by `loss`, or else the model's own, or else the 0-1 loss.
 
-            return lazy_decisions(self._core, X, loss, capacity, prices)
-        return decide(self.predict_proba(X), loss, self._core.classes, X, capacity, prices)
+        `priors` are the class shares among these rows, or "estimate". `reasons` says why, with up to so many
+        columns a row.
+        """
+        loss = self.loss if loss is None else loss
+        policy = partial(
+            Policy.of, self._core, loss, capacity=capacity, prices=prices, priors=priors, n_reasons=reasons
+        )
+        if is_dask(X):
+            from minrisk.distributed.scoring import lazy_decisions, note_to_client
+
+            return lazy_decisions(policy(n_jobs=1, say=note_to_client), X)
+        return policy(n_jobs=self.n_jobs).decide_all(as_table(X))
 
     def explain(self, X: Any) -> Explanation:
         """Each column's exact share of each row's log scores."""
@@ -76,6 +97,15 @@ class BaseClassifier(ClassifierMixin, BaseModel):
     def priors_(self) -> Array:
         """The class priors in use, in the order of `classes_`."""
         return self._core.priors.copy()
+
+    def _fit(self, X: Any, y: Any, *others: Any, **named: Any) -> Self:
+        """Under encoded labels the model learns the classes' names, and shows scikit-learn its codes."""
+        stated = self.priors.keys() if hasattr(self.priors, "items") else getattr(self.loss, "truths", ())
+        if (names := names_of_codes(y, stated)) is None:
+            return super()._fit(X, y, *others, **named)
+        super()._fit(X, names[y], *others, **named)
+        self.classes_ = truth_codes(self.classes_, names.tolist(), len(self.classes_))
+        return self
 
     def _with_core(self, classifier: Classifier) -> Self:
         is_mixed = len(set(map(type, classifier.classes))) > 1

@@ -126,7 +126,6 @@ def load(path: str | PathLike[str]) -> BaseClassifier:
     from minrisk.storage.model_file import read_model
 
     classifier = read_model(path)
-    classifier.remark_on_missing("Python")
     recipe = classifier.recipe
     estimator = {"auto": BayesClassifier, "gaussian": GaussianBayes}.get(recipe.model, NaiveBayes)()
     dependence = recipe.model if recipe.model in ("tan", "aode") else None

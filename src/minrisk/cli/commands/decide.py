@@ -1,6 +1,5 @@
 """`minrisk decide`: the action of least expected loss for each row of a file."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -17,9 +16,9 @@ from minrisk.cli.options.settings import (
     RejectOption,
     number,
     numbers_by_name,
-    read_loss,
+    stated_loss,
 )
-from minrisk.errors import InputError, note
+from minrisk.errors import InputError
 from minrisk.files.options import ReadOptions
 
 
@@ -69,12 +68,12 @@ def decide(
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
     """
     from minrisk.cli.cases import Cases, target_of
-    from minrisk.cli.deciding import Policy, write_decisions
     from minrisk.compute.jit import skip_search_for_blas
     from minrisk.compute.threads import in_background
+    from minrisk.decision.decisions import Totals
     from minrisk.decision.loss import as_loss
-    from minrisk.decision.rule import summary
     from minrisk.files.writing.writer import table_writer
+    from minrisk.models.policy import ESTIMATE, Policy, Tables
     from minrisk.storage.model_file import read_model
 
     if as_json and (output is None or str(output) == "-"):
@@ -95,42 +94,36 @@ def decide(
     skip_search_for_blas()
     classifier = read_model(model)
     reading = reading.also_missing(classifier.missing)
-    stated = None if held_out else read_loss(loss, reading) or classifier.loss
-    if loss and stated:
-        stated.check(classifier.classes)
-    elif not (stated or held_out):
-        note("There is no loss, so every mistake costs 1. State the costs with --loss.")
-    costs = as_loss(stated, classifier.classes)
-    costs = costs if reject is None else costs.with_reject(reject)
-    policy = Policy(
-        classifier, costs, numbers_by_name(capacity, "--capacity"), numbers_by_name(price, "--price"), jobs
+    costs = as_loss(None, classifier.classes) if held_out else stated_loss(classifier, loss, reject, reading)
+    policy = Policy.of(
+        classifier,
+        costs,
+        capacity=numbers_by_name(capacity, "--capacity"),
+        prices=numbers_by_name(price, "--price"),
+        priors=ESTIMATE if priors == [ESTIMATE] else numbers_by_name(priors, "--priors"),
+        n_reasons=reasons,
+        n_jobs=jobs,
     )
-    cases, promise = Cases.to_decide(data, classifier, costs, reading), None
+    cases, promise, totals = Cases.to_decide(data, classifier, costs, reading), None, Totals()
 
     inputs = [model, *data, *filter(None, [loss, held_out])]
     with table_writer(output, inputs=inputs) as writer, progress("Deciding") as reached:
-        if priors == ["estimate"]:
-            policy = policy.with_priors_of(cases)
-        elif priors:
-            policy = replace(policy, classifier=classifier.with_priors(numbers_by_name(priors, "--priors")))
         if held_out and max_error is not None:
-            target = target_of(classifier, target)
             levels = number(max_error, "--max-error"), number(confidence, "--confidence")
-            promise = policy.promise(
-                Cases.to_decide([held_out], classifier, costs, reading, target), target, *levels
-            )
-            policy = replace(policy, loss=promise.loss)
+            target = target_of(classifier, target)
+            labelled = Cases.to_decide([held_out], classifier, costs, reading, target)
+            source = Tables(lambda: (table for table, _ in labelled))
+            policy, promise = policy.promising(source, labelled.file.read()[target], *levels)
+        policy = policy.settled(Tables(lambda: (table for table, _ in cases)))
         with in_background(writer.write) as write:
-            totals = write_decisions(policy, cases, reasons, write, reached)
+            for table, as_typed in cases:
+                decisions = policy.decide(table)
+                write(decisions.to_frame(as_typed))
+                reached(f"{totals.add(decisions).n_rows:,} rows")
 
     shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
     if as_json:
-        n_rows = totals.counts.total()
-        figures = {"n_rows": n_rows, "counts": totals.counts, "expected_loss": totals.risk / max(n_rows, 1)}
-        print_json(
-            figures | {"prices": totals.prices, "priors": shares, "promise": promise and vars(promise)}
-        )
-        return
-    if priors == ["estimate"]:
-        say("Estimated priors: " + ",".join(f"{name}={share:.4g}" for name, share in shares.items()))
-    say("\n".join(map(str, filter(None, [promise, summary(totals.counts, totals.risk, totals.prices)]))))
+        figures = {name: getattr(totals, name) for name in ("n_rows", "counts", "expected_loss", "prices")}
+        print_json(figures | {"priors": shares, "promise": promise and vars(promise)})
+    else:
+        say("\n".join(map(str, filter(None, [promise, totals]))))

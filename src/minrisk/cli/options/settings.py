@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from minrisk.errors import InputError
+from minrisk.errors import InputError, note
 from minrisk.files.options import ReadOptions
 
 if TYPE_CHECKING:
     from minrisk.decision.loss import Loss
+    from minrisk.models.classifier import Classifier
 
 
 def _with_point(cost: str | None) -> str | None:
@@ -52,6 +53,21 @@ def read_loss(path: Path | None, reading: ReadOptions) -> "Loss | None":
     from minrisk.decision.loss import Loss
 
     return Loss.read(path, decimal=reading.decimal) if path else None
+
+
+def stated_loss(
+    classifier: "Classifier", path: Path | None, reject: str | None, reading: ReadOptions
+) -> "Loss":
+    """What --loss and --reject make of a model's own loss, over its classes."""
+    from minrisk.decision.loss import as_loss
+
+    stated = read_loss(path, reading) or classifier.loss
+    if stated is None:
+        note("There is no loss, so every mistake costs 1. State the costs with --loss.")
+    elif path:
+        stated.check(classifier.classes)
+    loss = as_loss(stated, classifier.classes)
+    return loss if reject is None else loss.with_reject(reject)
 
 
 def number(text: str, flag: str) -> int | float:

@@ -9,7 +9,8 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
 from minrisk.decision.amounts import figure
-from minrisk.decision.rule import TIE, Decisions
+from minrisk.decision.decisions import Decisions
+from minrisk.decision.rule import TIE
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import explain
 from minrisk.probability.checks import whole

@@ -3,10 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from minrisk.compute.jit import Array
 from minrisk.models.classifier import Classifier
 from minrisk.statistics.moments import Moments
 from minrisk.statistics.scatter import Scatter
+from minrisk.tables.table import Names
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.dependence.paired import PairedTerm
 from minrisk.terms.independent.categorical import CategoricalTerm
@@ -14,6 +19,9 @@ from minrisk.terms.joint.embedding import Embedding
 from minrisk.terms.joint.multivariate import MultivariateTerm
 from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
+
+# A service decides one row at a time, and each call would gather these again.
+_SCALES: WeakKeyDictionary[Classifier, tuple[Names, Array, Array]] = WeakKeyDictionary()
 
 
 def known_words(classifier: Classifier) -> dict[str, set[str]]:
@@ -24,10 +32,14 @@ def known_words(classifier: Classifier) -> dict[str, set[str]]:
     return words
 
 
-def known_scales(classifier: Classifier) -> dict[str, tuple[float, float]]:
-    """About the mean and sd of each column of numbers."""
-    scales = (found for part in _parts(classifier.terms) for found in _scales(part))
-    return {name: scale for name, scale in scales if classifier.kinds[name] != "time"}
+def known_scales(classifier: Classifier) -> tuple[Names, Array, Array]:
+    """The columns of numbers, with about the mean and the sd of each."""
+    if classifier not in _SCALES:
+        found = (found for part in _parts(classifier.terms) for found in _scales(part))
+        scales = {name: scale for name, scale in found if classifier.kinds[name] != "time"}
+        mean, sd = np.array(list(scales.values()), float).reshape(-1, 2).T
+        _SCALES[classifier] = tuple(scales), mean, sd
+    return _SCALES[classifier]
 
 
 def _levels(part: object) -> Iterator[tuple[str, tuple[Any, ...]]]:

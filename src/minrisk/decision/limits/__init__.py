@@ -1,0 +1,1 @@
+"""Limits that tie the rows' actions together, such as a capacity."""

@@ -1,0 +1,129 @@
+"""From cases to actions: the one route that Python, the commands and Dask all take.
+
+A policy is stated, then settled over a source of tables if anything depends on all their rows, and then
+decides a batch at a time. What concerns one row belongs in `decide`, and what concerns all in `settled`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.allocation import Contenders
+from minrisk.decision.loss import Loss, as_loss
+from minrisk.decision.promise import Promise, promise_errors
+from minrisk.decision.rule import DecisionRule
+from minrisk.decision.shift import estimate_priors
+from minrisk.errors import InputError, note
+from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.reasons import reasons_for
+from minrisk.models.explaining.unfamiliar import UnfamiliarValues
+from minrisk.probability.checks import whole
+from minrisk.tables.table import Table
+
+Piece = TypeVar("Piece")
+Whole = TypeVar("Whole")
+ESTIMATE = "estimate"
+
+
+class TableSource(Protocol):
+    """Cases that can be gone through more than once, a batch at a time."""
+
+    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+        """Apply `work` to each batch, and `join` to the results in order."""
+        ...
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A `TableSource` in this process. `read` gives the batches anew at each call, at least one."""
+
+    read: Callable[[], Iterable[Table]]
+
+    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+        """Apply `work` to each batch, and `join` to the results in order."""
+        return join(list(map(work, self.read())))
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """All that turns a case into an action. The rule's loss is over the classifier's classes."""
+
+    classifier: Classifier
+    rule: DecisionRule
+    unfamiliar: UnfamiliarValues
+    estimates_priors: bool = False
+    n_reasons: int = 0
+    n_jobs: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        classifier: Classifier,
+        loss: Loss | None,
+        *,
+        capacity: Mapping[Any, float] | None = None,
+        prices: Mapping[Any, float] | None = None,
+        priors: Any = None,
+        n_reasons: int = 0,
+        n_jobs: int | None = None,
+        say: Callable[[str], None] = note,
+    ) -> "Policy":
+        """Check a caller's settings, before any row is read. `priors` are class shares, or "estimate"."""
+        rule = DecisionRule.of(as_loss(loss, classifier.classes), capacity, prices)
+        unfamiliar = UnfamiliarValues(classifier, "Ask for reasons to see the rows.", say)
+        estimates_priors = isinstance(priors, str) and priors == ESTIMATE
+        if priors is not None and not estimates_priors:
+            classifier = classifier.with_priors(priors)
+        n_reasons = whole("The number of reasons", n_reasons, 0, 10**6)
+        return cls(classifier, rule, unfamiliar, estimates_priors, n_reasons, n_jobs)
+
+    def settled(self, source: TableSource) -> "Policy":
+        """Ready for each of the source's batches. Estimated priors take a pass over it, and so do limits."""
+        policy = self._with_priors_of(source)
+        if not self.rule.limits:
+            return policy
+        allocation = source.gather(policy._contenders, self.rule.limits.allocate)
+        return replace(policy, rule=replace(self.rule, allocation=allocation))
+
+    def decide(self, batch: Table) -> Decisions:
+        """One batch of the settled source, whose `positions` say where it stands there."""
+        posterior, costs = self._scored(batch)
+        self.unfamiliar.check(batch)
+        decisions = self.rule.decide(posterior, costs, batch.positions[0] if batch.n_rows else 0)
+        if not self.n_reasons:
+            return decisions
+        reasons = reasons_for(self.classifier, batch, posterior, costs, decisions, self.n_reasons)
+        return replace(decisions, reasons=reasons)
+
+    def decide_all(self, table: Table) -> Decisions:
+        """A whole table in memory, whose limits need no pass of their own."""
+        return self._with_priors_of(Tables(lambda: [table])).decide(table)
+
+    def promising(
+        self, held_out: TableSource, labels: Any, max_error: float, confidence: float
+    ) -> tuple["Policy", Promise]:
+        """Under the widest reject rule that labelled cases certify."""
+        posterior = held_out.gather(self._posterior, np.vstack)
+        promise = promise_errors(posterior, labels, max_error, confidence, self.classifier.classes)
+        if not promise.coverage:
+            raise InputError(str(promise))
+        return replace(self, rule=DecisionRule.of(promise.loss)), promise
+
+    def _with_priors_of(self, source: TableSource) -> "Policy":
+        if not self.estimates_priors:
+            return self
+        shares = estimate_priors(source.gather(self._posterior, np.vstack), self.classifier.priors)
+        return replace(self, classifier=self.classifier.with_priors(shares), estimates_priors=False)
+
+    def _posterior(self, batch: Table) -> Array:
+        return self.classifier.posterior(batch, self.n_jobs)
+
+    def _scored(self, batch: Table) -> tuple[Array, Array]:
+        return self._posterior(batch), self.rule.loss.values(batch.n_rows, batch)
+
+    def _contenders(self, batch: Table) -> Contenders:
+        return self.rule.contenders(*self._scored(batch))
