@@ -17,6 +17,7 @@ from minrisk.terms.formula.language import (
 
 # Numbers this small count as 0, so that a product of two of them is still a float.
 NEGLIGIBLE, LEAST_EXPONENT = 1e-100, -500.0
+LARGEST_COUNT = 1e290
 _STIRLING_FROM = 12
 
 
@@ -35,6 +36,11 @@ def standardised(number: Formula, centre: float, scale: float, farthest: float) 
 def log_or_impossible(value: Formula) -> Formula:
     """The logarithm of a number that may be 0."""
     return choice((value > 0.0, call("ln", value)), otherwise=IMPOSSIBLE)
+
+
+def repeated(count: Formula, log: float) -> Formula:
+    """count * log, where 0 * log 0 is 0."""
+    return count * log if log > -math.inf else choice((count > 0.0, IMPOSSIBLE), otherwise=0.0)
 
 
 def log_sum_exp(logs: Sequence[Formula]) -> Formula:
