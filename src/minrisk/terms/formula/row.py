@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from string import ascii_lowercase, ascii_uppercase, digits
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minrisk.tables.table import LARGEST_FLOAT
 from minrisk.tables.values.equality import Matcher, folded
 from minrisk.tables.values.numbers import ISO_DATE
-from minrisk.terms.binned.grid import Grid
-from minrisk.terms.formula.functions import standardised
+from minrisk.terms.formula.functions import LARGEST_COUNT, standardised
 from minrisk.terms.formula.language import (
     Formula,
     call,
@@ -21,7 +20,9 @@ from minrisk.terms.formula.language import (
     matched,
     string,
 )
-from minrisk.terms.independent.poisson import LARGEST_COUNT
+
+if TYPE_CHECKING:
+    from minrisk.terms.binned.grid import Grid
 
 _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 
@@ -59,7 +60,7 @@ class Row:
 
         return self._once((column, levels, unseen), code)
 
-    def code(self, grid: Grid, j: int) -> Formula:
+    def code(self, grid: "Grid", j: int) -> Formula:
         """The code of the grid's column j."""
         column = grid.columns[j]
         if j >= len(grid.numeric):
@@ -71,7 +72,7 @@ class Row:
             lambda: choice((number.is_missing(), 0), otherwise=edges_below(number, edges) + 1),
         )
 
-    def unplanned(self, grid: Grid, j: int) -> Formula:
+    def unplanned(self, grid: "Grid", j: int) -> Formula:
         """1 if that code is unplanned to the grid, and otherwise 0."""
         code, marks = self.code(grid, j), grid.is_unplanned[j, : grid.sizes[j]]
         return self._once((code, marks.tobytes()), lambda: looked_up(code, marks.astype(int)))
