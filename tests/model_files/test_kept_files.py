@@ -28,7 +28,7 @@ def test_a_kept_file_learns_a_new_class_and_is_saved_again(name, tmp_path):
 
 
 def test_the_kept_files_hold_every_term_that_a_file_may_name():
-    from minrisk.storage.model_checks import _TERMS
+    from minrisk.storage.tags import TAGS, tag_of
 
     terms = [term for name in NAMES for term in mr.load(FOLDER / f"{name}.mr").classifier_.terms]
-    assert {type(term).__name__ for term in terms} == {*_TERMS, "TiedTerm"}
+    assert {tag_of(type(term)) for term in terms} == {tag for tag in TAGS if tag.endswith(" term")}

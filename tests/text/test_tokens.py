@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minrisk.tables.text.tokens import tokenise, tokenised_blocks
+from minrisk.tables.text.tokens import Tokeniser, tokenise, tokenised_blocks
 
 
 def words(*texts, punctuation=False):
-    tokens = tokenise(pl.Series(texts, dtype=pl.String), punctuation)
+    tokens = tokenise(pl.Series(texts, dtype=pl.String), Tokeniser(), punctuation)
     spelt = tokens.spellings.strings()
     return [spelt[start:end] for start, end in pairwise(tokens.bounds)]
 
@@ -53,10 +53,10 @@ def test_hashes_follow_the_published_formula():
     for character in "café":
         state = (state ^ ord(character)) * 0x9E3779B97F4A7C15 % 2**64
         state ^= state >> 29
-    assert tokenise(pl.Series(["CAFE\u0301"])).hashes.tolist() == [state]
+    assert tokenise(pl.Series(["CAFE\u0301"]), Tokeniser()).hashes.tolist() == [state]
 
 
 def test_blocks_cover_every_word():
     texts = pl.Series(["one two", None, "three " * 20, "four", "five"])
-    found = [word for _, tokens in tokenised_blocks(texts, 10) for word in tokens.spellings.strings()]
+    found = [word for _, tokens in tokenised_blocks(texts, Tokeniser(), 10) for word in tokens.spellings.strings()]
     assert found == ["one", "two", *["three"] * 20, "four", "five"]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels, among_classes
 from minrisk.statistics.scatter import Scatter
 
@@ -38,6 +40,15 @@ class ComponentScatter:
         return ComponentScatter(
             *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.products))
         )
+
+    def check(self, n_classes: int, n_components: int, size: int) -> None:
+        """Raise ValueError unless the shapes agree, and no sum of squares is negative but for rounding."""
+        checks.counts(self.count, n_classes, n_components)
+        checks.floats(self.mean, n_classes, n_components, size)
+        checks.floats(self.products, n_classes, n_components, size, size)
+        require(self.count.any() and np.abs(self.mean).max() <= checks.LARGEST_FACTOR, "coordinates")
+        slack = 1e-9 * (1 + np.abs(self.products).max(axis=(-2, -1), keepdims=True))
+        np.linalg.cholesky(self.products + slack * np.eye(size))
 
     @classmethod
     def _by_class(cls, scatter: Scatter, n_classes: int) -> "ComponentScatter":

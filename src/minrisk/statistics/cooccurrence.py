@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
 from minrisk.statistics.bags import Bags
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels, among_classes
 
 
@@ -37,6 +39,14 @@ class Cooccurrence:
         """The same moments in a longer or reordered list of classes."""
         count, sums = (among_classes(a, positions, n_classes) for a in (self.count, self.sums))
         return Cooccurrence(count, sums, self.products)
+
+    def check(self, n_classes: int, n_items: int) -> None:
+        """Raise ValueError unless the arrays have this shape, and no sum exceeds the rows' weight."""
+        checks.counts(self.count, n_classes)
+        checks.counts(self.sums, n_classes, n_items)
+        checks.counts(self.products, n_items * (n_items + 1) // 2)
+        largest = max(self.sums.max(initial=0), self.products.max(initial=0))
+        require(self.count.any() and largest <= 2 * self.count.sum(), "co-occurrences")
 
     @cached_property
     def mean(self) -> Array:

@@ -8,8 +8,10 @@ import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.errors import InputError
+from minrisk.statistics import checks
 from minrisk.statistics.labels import Labels, among_classes
 from minrisk.tables.values.categories import Categories
+from minrisk.tables.values.equality import spelled_as
 
 MOST_CATEGORIES = 1_000_000
 
@@ -75,6 +77,15 @@ class CategoryCounts:
     def starts(self) -> Array:
         """Where each column's levels begin in `counts`."""
         return starts_of([len(levels) for levels in self.levels])
+
+    def check(self, n_classes: int, n_columns: int) -> None:
+        """Raise ValueError unless there is a row of counts for each level."""
+        checks.levels(self.levels, n_columns)
+        checks.counts(self.counts, sum(map(len, self.levels)), n_classes)
+
+    def spelled_as(self, known: "CategoryCounts") -> "CategoryCounts":
+        """The same counts, with each value that matches a known one in its spelling."""
+        return CategoryCounts(tuple(map(spelled_as, self.levels, known.levels)), self.counts)
 
     def merged(self, other: "CategoryCounts") -> "CategoryCounts":
         """The counts of both sets of rows. New levels go after the known ones."""

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels, among_classes
 from minrisk.statistics.vocabulary import Vocabulary
 from minrisk.tables.text.features import Features
@@ -57,6 +59,14 @@ class FeatureCounts:
         keys = keys & ~CLASS_MASK | np.asarray(positions, np.uint64)[keys & CLASS_MASK]
         by_class = among_classes(self.class_amounts, positions, n_classes)
         return self._collected(keys, self.amounts, by_class, self.occurrences, self.bits, sort="stable")
+
+    def check(self, n_classes: int) -> None:
+        """Raise ValueError unless each key has an amount, and ends in the number of a class."""
+        self.cells.check()
+        checks.counts(self.amounts, len(self.cells))
+        checks.counts(self.class_amounts, n_classes)
+        require((self.cells.hashes & CLASS_MASK < n_classes).all(), "classes")
+        require(0 < self.bits <= 64 - CLASS_BITS and self.occurrences >= 0, "feature counts")
 
     def looked_up(self, hashes: Array) -> Array:
         """Classes x features of amounts."""

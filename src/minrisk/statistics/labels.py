@@ -17,6 +17,7 @@ class Labels:
     weights: Array
     n_classes: int
     classes: tuple[Any, ...] = ()  # their values, for a plan that treats each class in its own way
+    units: Array | None = None  # each row's observation, numbered from 0, where some have several rows
 
     @classmethod
     def one_class(cls, n_rows: int, weights: Array | None = None) -> "Labels":
@@ -33,11 +34,23 @@ class Labels:
         """The rows class by class, otherwise as they stand. Narrow codes get NumPy's radix sort."""
         return np.argsort(self.codes.astype(np.min_scalar_type(self.n_classes)), kind="stable")
 
+    def folds(self) -> list[Array]:
+        """The rows of each fold: whole observations, dealt out class by class. Few get more folds."""
+        order = self.order
+        places = np.arange(len(self))
+        if self.units is not None:
+            _, firsts, inverse = np.unique(self.units[order], return_index=True, return_inverse=True)
+            places = np.argsort(np.argsort(firsts))[inverse]
+        n_units = places.max(initial=-1) + 1
+        n_folds = min(10 if n_units < 1500 else 5, n_units)
+        return [order[places % n_folds == fold] for fold in range(n_folds)]
+
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: slice | Array) -> "Labels":
-        return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes)
+        units = None if self.units is None else self.units[rows]
+        return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes, units)
 
 
 def totals_by_code(codes: Array, weights: Array | None, n_codes: int) -> Array:

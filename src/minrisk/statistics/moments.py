@@ -1,5 +1,6 @@
 """Count, mean and spread of each column in each class."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from minrisk.compute.instructions import prefetch
 from minrisk.compute.jit import Array, inline, kernel
 from minrisk.compute.tiles import row_major
+from minrisk.statistics import checks
 from minrisk.statistics.labels import Labels, among_classes
 
 _Sums = tuple[float, float, float]
@@ -66,6 +68,30 @@ class Moments:
     def variance(self) -> Array:
         """The maximum-likelihood variance: squares / count, or 0 without values."""
         return self.squares / np.where(self.count > 0, self.count, 1)
+
+    def check(self, n_classes: int, n_columns: int) -> None:
+        """Raise ValueError unless the arrays are moments of this shape."""
+        checks.counts(self.count, n_classes, n_columns)
+        checks.counts(self.squares, n_classes, n_columns, most=np.inf)
+        checks.floats(self.mean, n_classes, n_columns)
+
+    def binned(self, j: int, totals: Array) -> Array:
+        """Cells x classes for column j: the missing, then what Gaussians put between the classes' means."""
+        from scipy.special import ndtr
+
+        means = np.unique(self.mean[self.count[:, j] > 0, j])
+        edges = np.concatenate([[-np.inf], means[:-1] + np.diff(means) / 2, [np.inf]])
+        sds = np.sqrt(self.squares[:, j] / np.maximum(self.count[:, j], 1e-300))
+        with np.errstate(over="ignore"):
+            below = ndtr((edges[:, None] - self.mean[:, j]) / np.maximum(sds, 1e-300))
+        return np.vstack(
+            [np.maximum(totals - self.count[:, j], 0), self.count[:, j] * np.diff(below, axis=0)]
+        )
+
+    def scales(self) -> Iterator[tuple[float, float]]:
+        """Each column's mean and standard deviation over all classes."""
+        pooled = self.pooled()
+        return zip(pooled.mean[0].tolist(), np.sqrt(pooled.variance()[0]).tolist(), strict=True)
 
     def among_classes(self, positions: Array, n_classes: int) -> "Moments":
         """The same moments in a longer or reordered list of classes."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from minrisk.compute.instructions import prefetch
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.counts import starts_of
 from minrisk.statistics.labels import Labels, among_classes, totals_by_code
 from minrisk.statistics.moments import Moments
@@ -57,6 +59,15 @@ class Scatter:
         gap = other.mean - self.mean
         products = self.products + other.products + (self.count * share * gap) * gap.swapaxes(1, 2)
         return Scatter(count, self.mean + share * gap, products)
+
+    def check(self, n_classes: int, size: int) -> None:
+        """Raise ValueError unless the arrays are a scatter of this many columns."""
+        width = 1 if self.count.size == n_classes else size
+        checks.counts(self.count, n_classes, width, width)
+        checks.floats(self.mean, n_classes, size, width)
+        checks.floats(self.products, n_classes, size, size)
+        require(self.moments().squares.min() >= -1e-9 * self.products.max(), "variances")
+        checks.moments(self.count, self.mean, self.products)
 
     def moments(self) -> Moments:
         """Each column alone."""

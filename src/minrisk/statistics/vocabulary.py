@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
 from minrisk.statistics.bags import Bags
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels, among_classes
 from minrisk.tables.text.tokens import Spellings, Tokens
 
@@ -25,6 +27,11 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    def check(self) -> None:
+        """Raise ValueError unless the hashes are distinct and in order."""
+        checks.indices(self.hashes, np.uint64, 1 << 64, self.hashes.size)
+        checks.rising(self.hashes)
 
     def positions(self, hashes: Array) -> Array:
         """Where each hash is (int32), or the vocabulary's length for one that is not there."""
@@ -67,6 +74,16 @@ class WordCounts:
             total[theirs] += their_counts
         source = _an_occurrence(np.append(ours, theirs), len(vocabulary))
         return WordCounts(vocabulary, self.spellings.followed_by(other.spellings).taken(source), counts)
+
+    def check(self, n_classes: int) -> None:
+        """Raise ValueError unless each word has counts, and a spelling in Unicode characters."""
+        self.vocabulary.check()
+        checks.counts(self.counts, n_classes, len(self.vocabulary))
+        characters, bounds = self.spellings.characters, self.spellings.bounds
+        checks.indices(characters, np.uint32, 0x110000, characters.size)
+        require(not ((characters >= 0xD800) & (characters < 0xE000)).any(), "characters")
+        checks.indices(bounds, np.int64, characters.size + 1, len(self.vocabulary) + 1)
+        require((np.diff(bounds) >= 0).all(), "order")
 
     def among_classes(self, positions: Array, n_classes: int) -> "WordCounts":
         """The same counts in a longer or reordered list of classes."""

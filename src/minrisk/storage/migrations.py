@@ -52,12 +52,35 @@ def _from_format_1(path: str, fields: Fields) -> tuple[str, Fields]:
     if path not in _TAGS_OF_FORMAT_1:
         raise ValueError(f"an unknown type, {path}")
     tag = _TAGS_OF_FORMAT_1[path]
+    if tag == "kernel term" and (width := fields.pop("width")):
+        fields["widths"] = [width]
     return tag, _CONSTANTS_OF_FORMAT_1.get(tag, {}) | fields
 
 
 STEPS = (_from_format_1,)
 
-_CONSTANTS_OF_FORMAT_1: dict[str, Fields] = {}
+_TOKENISER_OF_FORMAT_1 = {
+    "type": "tokeniser",
+    "fields": {
+        "normal_form": "NFKC",
+        "unspaced": "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff"
+        "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff",
+        "stem": 5,
+        "piece": 4,
+        "longest_number": 12,
+    },
+}
+_POOLING_OF_FORMAT_1 = {"pooling_scale": 0.25, "discriminant_scale": 2.0, "few_rows": 5.0}
+_CONSTANTS_OF_FORMAT_1: dict[str, Fields] = {
+    "count features term": _POOLING_OF_FORMAT_1,
+    "density term": {"tail_dof": 10.0, "clipped_at": 12.0, "damped_from": 4.0, "least_share": 1e-250},
+    "embedding": {"farthest": 5.0},
+    "gaussian term": {"least_variance": 1e-12},
+    "kernel term": {"widths": [0.4, 0.2, 0.1, 0.05, 0.02, 0.005], "charge": 3.0},
+    "multivariate term": {"least_variance": 1e-12},
+    "text features term": _POOLING_OF_FORMAT_1 | {"tokeniser": _TOKENISER_OF_FORMAT_1},
+    "text term": {"tokeniser": _TOKENISER_OF_FORMAT_1},
+}
 _TAGS_OF_FORMAT_1 = {
     "models.classifier.Classifier": "classifier",
     "models.recipe.Recipe": "recipe",
@@ -89,7 +112,7 @@ _TAGS_OF_FORMAT_1 = {
     "terms.gaussian.GaussianTerm": "gaussian term",
     "terms.grid.Grid": "grid",
     "terms.groups.GroupsTerm": "groups term",
-    "terms.kernel.KernelTerm": "histogram term",
+    "terms.kernel.KernelTerm": "kernel term",
     "terms.multinomial.MultinomialTerm": "multinomial term",
     "terms.multivariate.MultivariateTerm": "multivariate term",
     "terms.partitions.PartitionsTerm": "partitions term",
@@ -99,5 +122,5 @@ _TAGS_OF_FORMAT_1 = {
     "terms.pooled_text.PooledTextTerm": "text features term",
     "terms.tied.TiedTerm": "tied term",
     "terms.trees.Trees": "trees",
-    "terms.words.WordsTerm": "words term",
+    "terms.words.WordsTerm": "text term",
 }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import fields
 from types import UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def _built(kind: Any, values: dict[str, Any]) -> Any:
 
 def _conforms(value: Any, annotation: Any) -> bool:
     """Whether a value is what its field's annotation says. A float is finite, and may be a whole number."""
-    if annotation is Any:
+    if annotation is Any or isinstance(annotation, TypeVar):  # a term checks its own statistic
         return True
     if annotation is float:
         return isinstance(value, int | float) and math.isfinite(value)

@@ -1,10 +1,10 @@
 """The types that a model file may hold. A tag never changes, wherever its class moves."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
-# Classes go by name, so that opening a file imports only those that it has.
+from minrisk.families import FAMILIES, class_at
+
 TAGS = {
     "classifier": "models.classifier:Classifier",
     "recipe": "models.recipe:Recipe",
@@ -19,6 +19,7 @@ TAGS = {
     "trees": "terms.binned.trees:Trees",
     "embedding": "terms.joint.embedding:Embedding",
     "vocabulary": "statistics.vocabulary:Vocabulary",
+    "tokeniser": "tables.text.tokens:Tokeniser",
     "spellings": "tables.text.tokens:Spellings",
     "moments": "statistics.moments:Moments",
     "scatter": "statistics.scatter:Scatter",
@@ -31,12 +32,6 @@ TAGS = {
     "feature counts": "statistics.feature_counts:FeatureCounts",
     "co-occurrence": "statistics.cooccurrence:Cooccurrence",
     "feature statistics": "terms.text.features:FeatureStatistics",
-    "gaussian term": "terms.independent.gaussian:GaussianTerm",
-    "categorical term": "terms.independent.categorical:CategoricalTerm",
-    "bernoulli term": "terms.independent.bernoulli:BernoulliTerm",
-    "poisson term": "terms.independent.poisson:PoissonTerm",
-    "multinomial term": "terms.independent.multinomial:MultinomialTerm",
-    "histogram term": "terms.binned.histogram:HistogramTerm",
     "shrunk categories term": "terms.binned.categories:ShrunkCategoricalTerm",
     "groups term": "terms.binned.groups:GroupsTerm",
     "partitions term": "terms.binned.partitions:PartitionsTerm",
@@ -44,10 +39,10 @@ TAGS = {
     "averaged term": "terms.dependence.averaged:AveragedTerm",
     "multivariate term": "terms.joint.multivariate:MultivariateTerm",
     "density term": "terms.joint.density:DensityTerm",
-    "words term": "terms.text.words:WordsTerm",
     "text features term": "terms.text.documents:TextFeaturesTerm",
     "count features term": "terms.text.counts:CountFeaturesTerm",
     "tied term": "terms.tied:TiedTerm",
+    **{f"{kind} term": home for kind, home in FAMILIES.items()},
 }
 _TAG_OF = {f"minrisk.{home}": tag for tag, home in TAGS.items()}
 
@@ -62,5 +57,4 @@ def type_of(tag: str) -> Any:
     """The class that a tag stands for."""
     if tag not in TAGS:
         raise ValueError(f"an unknown type, {tag}")
-    module, _, name = TAGS[tag].partition(":")
-    return getattr(import_module(f"minrisk.{module}"), name)
+    return class_at(TAGS[tag])

@@ -2,17 +2,30 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
 
-# An expert's prior for some columns and classes: beliefs[column][class index].
-Beliefs = dict[str, dict[int, Any]]
+Statistic = TypeVar("Statistic", bound=Any)
+
+
+class Role(NamedTuple):
+    """How the default classifier treats a family's weights."""
+
+    tie: float = 1.0  # the prior precision of a weight about the mean of its kin
+    is_joint: bool = False  # it speaks for the whole row, so all such terms are kin
+    is_searched: bool = False  # it came from a search, and goes if it earns no weight
+    is_silent_when_empty: bool = False  # a row with nothing in it scores 0, and must get the prior
 
 
 class Part(NamedTuple):
@@ -20,6 +33,14 @@ class Part(NamedTuple):
 
     family: str
     columns: tuple[str, ...]
+
+
+class Contingency(NamedTuple):
+    """Cells x classes of one column's counts. Cell 0 is missing; the others are bins if `is_ordered`."""
+
+    column: str
+    counts: Array
+    is_ordered: bool
 
 
 class Parameter(NamedTuple):
@@ -32,7 +53,7 @@ class Parameter(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Term(ABC):
+class Term(ABC, Generic[Statistic]):
     """A class-conditional likelihood of some columns.
 
     The fields are the term's whole state: its plan, and in `statistic` the raw statistics of its rows, which
@@ -44,10 +65,12 @@ class Term(ABC):
     """
 
     columns: tuple[str, ...]
-    statistic: Any = None
+    statistic: Statistic = field(default=None, compare=False)  # type: ignore[assignment]  # None in a plan
+
+    role: ClassVar[Role] = Role()
 
     @abstractmethod
-    def summarise(self, table: Table, labels: Labels) -> Any:
+    def summarise(self, table: Table, labels: Labels) -> Statistic:
         """The statistic of these rows alone."""
 
     @property
@@ -63,6 +86,21 @@ class Term(ABC):
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """Split what `add_scores` adds among the columns: (column, rows x classes). A column may recur."""
 
+    @abstractmethod
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """Lists of a formula for each class. They sum to what `add_scores` adds, up to a constant."""
+
+    @abstractmethod
+    def check(self, n_classes: int) -> None:
+        """Raise ValueError unless every shape, index and count is one that scoring and updating can use."""
+        require(0 < len(set(self.columns)) == len(self.columns), "columns")
+        require(isinstance(self.statistic, self.summarise.__annotations__["return"]), "kind of statistic")
+
+    @property
+    def columns_read(self) -> tuple[str, ...]:
+        """`columns`, and any others that the plan reads with them."""
+        return self.columns
+
     def part_scores(self, table: Table, n_classes: int) -> Array:
         """Each part's log-likelihood: parts x rows x classes."""
         scores = np.zeros((len(self.parts), table.n_rows, n_classes))
@@ -71,16 +109,35 @@ class Term(ABC):
         return scores
 
     def held_out_scores(self, sample: Table, labels: Labels) -> Array:
-        """`part_scores` of the planning sample, each row scored as if it were absent from the statistic.
+        """`part_scores` of the planning sample, each row scored as if its observation had not been seen.
+
+        Where an observation has several rows, a fold of observations is scored from the other folds.
+        """
+        if labels.units is None:
+            return self.left_out_scores(sample, labels)
+        scores = np.empty((len(self.parts), len(labels), labels.n_classes), np.float32)
+        for rows in labels.folds():
+            others = np.delete(np.arange(len(labels)), rows)
+            rest = self.with_statistic(self.summarise(sample.rows(others), labels[others]))
+            own = rest.fold_scores(sample.rows(rows), labels[rows])
+            scores[:, rows] = own - own.mean(axis=2, keepdims=True)
+        return scores
+
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
+        """`part_scores` of rows that are in the statistic, each as if it were not.
 
         Unless a term has a closed form, its statistic's `without` takes the rows out a fold at a time.
         """
         scores = np.empty((len(self.parts), len(labels), labels.n_classes))
-        for rows in folds_of(labels):
+        for rows in labels.folds():
             fold = sample.rows(rows)
             rest = self.with_statistic(self.statistic.without(self.summarise(fold, labels[rows])))
             scores[:, rows] = rest.part_scores(fold, labels.n_classes)
         return scores - scores.mean(axis=2, keepdims=True)
+
+    def fold_scores(self, fold: Table, labels: Labels) -> Array:
+        """`part_scores` of rows that are not in the statistic, but that helped to make the plan."""
+        return self.part_scores(fold, labels.n_classes)
 
     def parameters(self) -> Iterator[Parameter]:
         """The fitted parameters, for people to read."""
@@ -98,18 +155,34 @@ class Term(ABC):
         """(text column, per row its words and their words x classes shares of the contribution)."""
         return iter(())
 
-    def beliefs_by_index(self, beliefs: Beliefs) -> Iterator[tuple[int, int, Any]]:
-        """(class index, column index, prior) for each of an expert's priors."""
-        for column, by_class in beliefs.items():
-            for k, belief in by_class.items():
-                yield k, self.columns.index(column), belief
+    def sparse_contributions(self, table: Table, weights: Array) -> list[Any] | None:
+        """`contributions` as one CSR array of rows x columns for each class, if the family has that form."""
+        return None
 
-    def with_statistic(self, statistic: Any) -> Self:
+    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """(column, the categories that it had), for categorical columns."""
+        return iter(())
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        """(column, about its mean and standard deviation in training), for numeric columns."""
+        return iter(())
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        """Each column alone against the class, given the weight of each class."""
+        return iter(())
+
+    def believing(self, column: str, by_class: dict[int, Any]) -> Self | None:
+        """The term with an expert's priors for one column, or None if the family takes none."""
+        return None
+
+    def widened(self, other: "Term[Any]") -> Self | None:
+        """One term that also has the columns of the other, which has no rows yet. None if they stay apart."""
+        return None
+
+    def respelled(self, statistic: Statistic) -> Statistic:
+        """The statistic of new rows, with their categories spelled as this term knows them."""
+        return statistic
+
+    def with_statistic(self, statistic: Statistic | None) -> Self:
         """The same plan with another statistic."""
-        return replace(self, statistic=statistic)
-
-
-def folds_of(labels: Labels) -> list[Array]:
-    """The rows of each fold, dealt out class by class. Few rows get more folds, to leave more behind."""
-    n_folds, by_class = 10 if len(labels) < 1500 else 5, labels.order
-    return [by_class[fold::n_folds] for fold in range(min(n_folds, len(labels)))]
+        return replace(self, statistic=statistic)  # type: ignore[arg-type]

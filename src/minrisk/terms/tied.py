@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Parameter, Part, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TiedTerm(Term):
+class TiedTerm(Term[Any]):
     """The sum of the parts of `plan`."""
 
     plan: Term
@@ -34,11 +39,28 @@ class TiedTerm(Term):
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
         self.inner.add_scores(table, weights.repeat(len(self.plan.parts)), scores)
 
-    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
-        return np.sum(self.inner.held_out_scores(sample, labels), axis=0, keepdims=True)
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
+        return np.sum(self.inner.left_out_scores(sample, labels), axis=0, keepdims=True)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         return self.inner.contributions(table, weights.repeat(len(self.plan.parts)), n_classes)
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        return self.inner.formulas(weights.repeat(len(self.plan.parts)), row)
+
+    def check(self, n_classes: int) -> None:
+        require(self.plan.columns == self.columns, "columns")
+        self.inner.check(n_classes)
+
+    @property
+    def columns_read(self) -> tuple[str, ...]:
+        return self.plan.columns_read
+
+    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        return self.inner.levels()
+
+    def respelled(self, statistic: Any) -> Any:
+        return self.inner.respelled(statistic)
 
     def parameters(self) -> Iterator[Parameter]:
         return self.inner.parameters()

@@ -39,10 +39,10 @@ class Explanation(Printable):
 def explain(classifier: Classifier, table: Table) -> Explanation:
     """Split each row's scores among the columns of the training table."""
     table, columns = classifier.schema.aligned(table), classifier.schema.names
-    is_sparse = table.is_sparse and all(hasattr(term, "sparse_contributions") for term in classifier.terms)
-    contributions = (_sparse if is_sparse else _dense)(
-        classifier, table, {c: j for j, c in enumerate(columns)}
-    )
+    index = {column: j for j, column in enumerate(columns)}
+    contributions = _sparse(classifier, table, index) if table.is_sparse else None
+    if contributions is None:
+        contributions = _dense(classifier, table, index)
     return Explanation(columns, classifier.classes, classifier.baseline.copy(), contributions)
 
 
@@ -60,13 +60,16 @@ def _dense(classifier: Classifier, table: Table, index: dict[str, int]) -> Array
 
 
 def _sparse(classifier: Classifier, table: Table, index: dict[str, int]) -> Any:
+    """None unless every term has a sparse form."""
     from scipy.sparse import coo_array
 
     shape = table.n_rows, len(index), len(classifier.classes)
     values, places = [np.zeros(0)], [np.zeros((3, 0), np.int64)]
     for term, weights in classifier.weighted_terms:
         columns = np.array([index[column] for column in term.columns])
-        for k, matrix in enumerate(term.sparse_contributions(table, weights)):  # type: ignore[attr-defined]
+        if (matrices := term.sparse_contributions(table, weights)) is None:
+            return None
+        for k, matrix in enumerate(matrices):
             entries = matrix.tocoo()
             values.append(entries.data)
             places.append(np.stack([entries.row, columns[entries.col], np.full(entries.nnz, k)]))

@@ -17,8 +17,8 @@ from minrisk.models.fitting.fit import (
     with_statistics,
 )
 from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.plans.dependent import dependent_terms
 from minrisk.models.plans.textbook import naive_terms
-from minrisk.statistics.counts import CategoryCounts
 from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
 from minrisk.tables.schema import Schema
 from minrisk.tables.values.equality import spelled_as
@@ -45,7 +45,9 @@ def updated(
         statistics_of(classifier),
         accumulated(classifier.terms, classifier.schema, source, n_jobs),
     )
-    return with_statistics(classifier, known.merged(_respelled(arriving, known) if respell else arriving))
+    return with_statistics(
+        classifier, known.merged(_respelled(arriving, classifier) if respell else arriving)
+    )
 
 
 def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
@@ -88,14 +90,12 @@ def outgrown(classifier: Classifier) -> str | None:
     return None
 
 
-def _respelled(summed: Statistics, known: Statistics) -> Statistics:
-    statistics = tuple(
-        replace(new, levels=tuple(map(spelled_as, new.levels, old.levels)))
-        if new and isinstance(old, CategoryCounts)
-        else new
-        for new, old in zip(summed.by_term, known.by_term, strict=True)
+def _respelled(arriving: Statistics, known: Classifier) -> Statistics:
+    pairs = zip(known.terms, arriving.by_term, strict=True)
+    by_term = tuple(
+        new if new is None or term.statistic is None else term.respelled(new) for term, new in pairs
     )
-    return replace(summed, classes=spelled_as(summed.classes, known.classes), by_term=statistics)
+    return replace(arriving, classes=spelled_as(arriving.classes, known.classes), by_term=by_term)
 
 
 def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
@@ -106,23 +106,24 @@ def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
     found = inferred_kinds(table, waiting, sample.is_sorted_by_class) if waiting and table.n_rows else {}
     late = {kind: tuple(names) for kind, names in found.items() if kind not in (EMPTY, IDENTIFIER)}
     arrivals, sample = Schema(schema.names, late, schema.is_named), replace(sample, table=table)
-    if classifier.recipe.model == "gaussian":
-        from minrisk.models.plans.dependent import with_gaussian_terms
-
-        terms = with_gaussian_terms(classifier.terms, classifier.recipe, arrivals, sample)
-    else:
-        terms = (*classifier.terms, *naive_terms(classifier.recipe, arrivals, sample))
+    terms = list(classifier.terms)
+    late_terms = dependent_terms if classifier.recipe.model == "gaussian" else naive_terms
+    for new in late_terms(classifier.recipe, arrivals, sample):
+        wider = [term.widened(new) for term in terms]
+        terms = [a or b for a, b in zip(wider, terms, strict=True)] if any(wider) else [*terms, new]
     groups = schema.groups | {kind: schema.of_kind(kind) + names for kind, names in late.items()}
     groups[EMPTY] = tuple(name for name in groups[EMPTY] if not any(name in names for names in late.values()))
-    return replace(classifier, schema=replace(schema, groups=groups), terms=terms)
+    return replace(classifier, schema=replace(schema, groups=groups), terms=tuple(terms))
 
 
 def _same_plan(ours: Any, theirs: Any) -> bool:
     if is_dataclass(ours):
-        names = [field.name for field in fields(ours) if field.name not in ("statistic", "beliefs")]
+        names = [field.name for field in fields(ours) if field.compare]
         return type(ours) is type(theirs) and all(
             _same_plan(getattr(ours, n), getattr(theirs, n)) for n in names
         )
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        return ours.keys() == theirs.keys() and all(_same_plan(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, tuple) and isinstance(theirs, tuple):
         return len(ours) == len(theirs) and all(map(_same_plan, ours, theirs))
     return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

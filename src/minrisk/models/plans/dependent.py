@@ -6,7 +6,7 @@ import numpy as np
 
 from minrisk.errors import InputError, listed, note
 from minrisk.models.fitting.sample import Sample
-from minrisk.models.plans.textbook import naive_terms
+from minrisk.models.plans.textbook import columns_of_family, naive_terms
 from minrisk.models.recipe import Recipe
 from minrisk.statistics.counts import CategoryCounts, Counts, mutual_information, starts_of
 from minrisk.tables.schema import Schema
@@ -14,8 +14,6 @@ from minrisk.tables.table import Names
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.dependence.augmented import AugmentedTerm
 from minrisk.terms.dependence.averaged import AveragedTerm
-from minrisk.terms.independent.bernoulli import BernoulliTerm
-from minrisk.terms.independent.categorical import CategoricalTerm
 from minrisk.terms.joint.multivariate import MultivariateTerm
 from minrisk.terms.term import Term
 
@@ -31,30 +29,15 @@ def dependent_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term
     """One term over the columns that the model joins, and the naive terms of the rest."""
     naive = naive_terms(recipe, schema, sample)
     joint = (
-        _gaussian(recipe, schema, sample)
-        if recipe.model == "gaussian"
-        else _paired(recipe, schema, sample, naive)
+        _gaussian(recipe, schema, sample) if recipe.model == "gaussian" else _paired(recipe, schema, sample)
     )
     joined = set(joint.columns)
     rest = (replace(term, columns=tuple(c for c in term.columns if c not in joined)) for term in naive)
     return [term for term in (joint, *rest) if term.columns]
 
 
-def with_gaussian_terms(
-    terms: tuple[Term, ...], recipe: Recipe, late: Schema, sample: Sample
-) -> tuple[Term, ...]:
-    """A Gaussian classifier's terms, with columns that no row has had until now."""
-    joined = [*terms, *dependent_terms(recipe, late, sample)]
-    joint = [term for term in joined if isinstance(term, MultivariateTerm)]
-    if len(joint) < 2:
-        return tuple(joined)
-    old, new = joint
-    wider = replace(old, columns=old.columns + new.columns, statistic=old.statistic.widened(len(new.columns)))
-    return tuple(wider if term is old else term for term in joined if term is not new)
-
-
 def _gaussian(recipe: Recipe, schema: Schema, sample: Sample) -> Term:
-    columns = schema.of_kind("numeric", "time", "gaussian")
+    columns = columns_of_family(schema, "gaussian")
     if len(columns) > (most := int((MOST_COVARIANCES / len(sample.classes)) ** 0.5)):
         raise InputError(
             f"With {len(sample.classes):,} classes, a Gaussian classifier joins at most {most:,} numeric "
@@ -63,11 +46,8 @@ def _gaussian(recipe: Recipe, schema: Schema, sample: Sample) -> Term:
     return MultivariateTerm(columns=columns, method=recipe.estimate, is_shared=recipe.covariance == "shared")
 
 
-def _paired(recipe: Recipe, schema: Schema, sample: Sample, naive: list[Term]) -> Term:
-    worded, binary = (
-        tuple(column for term in naive if isinstance(term, family) for column in term.columns)
-        for family in (CategoricalTerm, BernoulliTerm)
-    )
+def _paired(recipe: Recipe, schema: Schema, sample: Sample) -> Term:
+    worded, binary = schema.of_kind("categorical"), schema.of_kind("bernoulli")
     grid = _binned(sample, schema.of_kind("numeric", "time"), () if sample.table.is_sparse else binary)
     chosen = _affordable(sample, grid, worded)
     if left := [column for column in grid.numeric + worded if column not in chosen]:

@@ -5,20 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.terms.binned.groups import GroupsTerm
-from minrisk.terms.binned.partitions import PartitionsTerm
-from minrisk.terms.binned.shrunk import ShrunkTerm
-from minrisk.terms.joint.density import DensityTerm
 from minrisk.terms.term import Term
-from minrisk.terms.text.features import FeaturesTerm
 
-_TIE_OF_SINGLES, _TIE_OF_GROUPS, _TIE_OF_JOINT, _TIE_OF_OTHERS = 50.0, 15.0, 10.0, 1.0
 _PARTS_THAT_A_TIE_IS_WORTH = 2
-
-
-def is_joint(term: Term) -> bool:
-    """Whether a term speaks for the whole row. These are one family; any other term is a family by itself."""
-    return isinstance(term, DensityTerm | PartitionsTerm)
 
 
 @dataclass(frozen=True)
@@ -34,10 +23,10 @@ class WeightPrior:
     def of(cls, terms: tuple[Term, ...], n_classes: int) -> "WeightPrior":
         """Before any row is seen. The joint terms are family 0."""
         sizes = [len(term.parts) for term in terms]
-        families = [0 if is_joint(term) else number for number, term in enumerate(terms, 1)]
-        ties = np.repeat(list(map(_tie, terms)), sizes)
+        families = [0 if term.role.is_joint else number for number, term in enumerate(terms, 1)]
+        ties = np.repeat([term.role.tie for term in terms], sizes)
         # An empty document scores 0, and must get the prior: where all is text, intercepts stay near 0.
-        is_text = all(isinstance(term, FeaturesTerm) for term in terms)
+        is_text = all(term.role.is_silent_when_empty for term in terms)
         return cls(np.repeat(families, sizes), ties, n_classes, 1e4 if is_text else 1.0)
 
     @property
@@ -77,9 +66,3 @@ class WeightPrior:
 
     def _by_family(self, values: Array) -> Array:
         return np.bincount(self.families, values)[self.families]
-
-
-def _tie(term: Term) -> float:
-    if isinstance(term, ShrunkTerm):
-        return _TIE_OF_GROUPS if isinstance(term, GroupsTerm) else _TIE_OF_SINGLES
-    return _TIE_OF_JOINT if is_joint(term) else _TIE_OF_OTHERS

@@ -3,9 +3,7 @@
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.models.weighing.prior import is_joint
 from minrisk.statistics.counts import starts_of
-from minrisk.terms.binned.groups import GroupsTerm
 from minrisk.terms.term import Term
 
 
@@ -15,7 +13,7 @@ def without_idle_terms(terms: tuple[Term, ...], theta: Array, curvature: Array, 
     The rise, and how the other weights make up for it, come from the quadratic model at theta.
     """
     theta, spans = theta.copy(), _spans(terms)
-    costly = [parts for term, parts in zip(terms, spans, strict=True) if is_joint(term)]
+    costly = [parts for term, parts in zip(terms, spans, strict=True) if term.role.is_joint]
     while costly := [parts[theta[parts] > 0] for parts in costly if theta[parts].any()]:
         free, covariance = np.ix_(theta != 0, theta != 0), np.zeros_like(curvature)
         covariance[free] = np.linalg.inv(curvature[free])
@@ -36,7 +34,7 @@ def pruned(terms: tuple[Term, ...], theta: Array) -> tuple[tuple[Term, ...], Arr
     kept = [
         (term, parts)
         for term, parts in zip(terms, _spans(terms), strict=True)
-        if theta[parts].any() or not (is_joint(term) or isinstance(term, GroupsTerm))
+        if theta[parts].any() or not term.role.is_searched
     ]
     return tuple(term for term, _ in kept), np.concatenate([parts for _, parts in kept])
 

@@ -6,12 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
-from minrisk.tables.text.tokens import DIGIT, LOWER, PUNCTUATION, SINGLE, Tokens, hash_runs
+from minrisk.tables.text.tokens import DIGIT, LOWER, PUNCTUATION, SINGLE, Tokeniser, Tokens, hash_runs
 
 PHRASES = ("words", "word pairs", "word triples")
 WORD_FORMS = ("stems", "word pieces", "word shapes")
 LENGTH = "length"
-_STEM, _PIECE, _LONGEST_NUMBER = 5, 4, 12
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,11 @@ class Features:
         return np.bincount(self.rows, values * self.is_first)[self.rows]
 
 
-def text_features(tokens: Tokens) -> dict[str, Features]:
+def text_features(tokens: Tokens, rules: Tokeniser) -> dict[str, Features]:
     """Every kind of feature of some documents. Each kind in `PHRASES` has one entry per word."""
     features = {kind: _phrases(tokens, tokens.hashes, n) for n, kind in enumerate(PHRASES, start=1)}
-    others = zip(WORD_FORMS, (_stems(tokens), _pieces(tokens), _shapes(tokens)), strict=True)
+    forms = _stems(tokens, rules.stem), _pieces(tokens, rules.piece), _shapes(tokens, rules.longest_number)
+    others = zip(WORD_FORMS, forms, strict=True)
     features |= {kind: found.where(found.is_first) for kind, found in others}
     return features | {LENGTH: lengths(tokens.bounds)}
 
@@ -101,28 +101,28 @@ def _phrases(tokens: Tokens, values: Array, n_words: int) -> Features:
     return Features.counted(tokens.bounds, hash_runs(values, starts, ends), starts, ends)
 
 
-def _stems(tokens: Tokens) -> Features:
+def _stems(tokens: Tokens, size: int) -> Features:
     """The first few characters of each word."""
     characters, bounds = tokens.spellings.characters, tokens.spellings.bounds
-    hashes = hash_runs(characters, bounds[:-1], np.minimum(bounds[:-1] + _STEM, bounds[1:]))
+    hashes = hash_runs(characters, bounds[:-1], np.minimum(bounds[:-1] + size, bounds[1:]))
     words = np.arange(len(hashes))
     return Features.counted(tokens.bounds, hashes, words, words + 1)
 
 
-def _pieces(tokens: Tokens) -> Features:
+def _pieces(tokens: Tokens, size: int) -> Features:
     """Runs of a few characters within each word, counting a space at either end."""
     bounds = tokens.spellings.bounds
     spaced = np.insert(tokens.spellings.characters, bounds, ord(" "))
-    n_pieces = np.maximum(np.diff(bounds) + 3 - _PIECE, 0)
+    n_pieces = np.maximum(np.diff(bounds) + 3 - size, 0)
     before, words = np.append(0, np.cumsum(n_pieces)), np.repeat(np.arange(len(n_pieces)), n_pieces)
     starts = (bounds + np.arange(len(bounds)) - before)[words] + np.arange(len(words))
-    hashes = hash_runs(spaced, starts, starts + _PIECE)
+    hashes = hash_runs(spaced, starts, starts + size)
     return Features.counted(before[tokens.bounds], hashes, words, words + 1)
 
 
-def _shapes(tokens: Tokens) -> Features:
+def _shapes(tokens: Tokens, longest_number: int) -> Features:
     """Pairs of patterns of capitals, lengths of numbers or punctuation marks, unless both words are plain."""
-    digits = np.minimum(np.diff(tokens.spellings.bounds), _LONGEST_NUMBER) * (tokens.shapes & DIGIT > 0)
+    digits = np.minimum(np.diff(tokens.spellings.bounds), longest_number) * (tokens.shapes & DIGIT > 0)
     shapes = (tokens.shapes + 256 * digits).astype(np.uint64)
     pairs = _phrases(tokens, np.where(tokens.shapes == PUNCTUATION, tokens.hashes, shapes), 2)
     is_plain = (tokens.shapes == LOWER) | (tokens.shapes == SINGLE)

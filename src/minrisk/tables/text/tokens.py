@@ -25,13 +25,33 @@ LOWER, CAPITAL, INNER_CAPITAL, DIGIT, SINGLE, PUNCTUATION, MARK, INVISIBLE = (1 
 _IN_A_RUN = LOWER | CAPITAL | DIGIT
 _KIND_OF_CATEGORY = {"Lu": CAPITAL, "Lt": CAPITAL, "Nd": DIGIT, "Cf": INVISIBLE}
 _KIND_OF_CLASS = {"L": LOWER, "S": SINGLE, "P": PUNCTUATION, "M": MARK}
-# Thai and Lao, Myanmar, Khmer, kana, and Han.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff"
-    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+# Thai and Lao, Myanmar with its extensions, Khmer, kana, and Han.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\ua9e0-\ua9ff\uaa60-\uaa7f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff"
+    "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _VARIATION_SELECTOR = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _LONGEST_FOLDING = 3
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """The rules that a model's texts were split by. `unspaced` holds ranges of characters, such as "a-z".
+
+    A word's stem and pieces have so many characters, and longer numbers than `longest_number` look alike.
+    """
+
+    normal_form: str = "NFKC"
+    unspaced: str = UNSPACED
+    stem: int = 5
+    piece: int = 4
+    longest_number: int = 12
+
+    def __post_init__(self) -> None:
+        sizes_fit = all(0 < size < 100 for size in (self.stem, self.piece, self.longest_number))
+        is_form = self.normal_form in ("NFC", "NFKC", "NFD", "NFKD")
+        if not (sizes_fit and is_form and re.fullmatch("(.-.)*", self.unspaced)):
+            raise ValueError("inconsistent rules for text")
 
 
 @dataclass(frozen=True)
@@ -70,12 +90,12 @@ class Tokens(NamedTuple):
     spellings: Spellings
 
 
-def tokenise(texts: "pl.Series", punctuation: bool = False) -> Tokens:
+def tokenise(texts: "pl.Series", rules: Tokeniser, punctuation: bool = False) -> Tokens:
     """Split each document. A missing one has no words. Punctuation marks are words only if asked for."""
-    documents = [unicodedata.normalize("NFKC", text or "") for text in texts.to_list()]
+    documents = [unicodedata.normalize(rules.normal_form, text or "") for text in texts.to_list()]  # type: ignore[arg-type]
     raw = np.frombuffer("".join(documents).encode("utf-32-le"), "<u4")
     ends = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
-    kinds, foldings = _character_tables(max(7, int(raw.max(initial=0)).bit_length()))
+    kinds, foldings = _character_tables(max(7, int(raw.max(initial=0)).bit_length()), rules.unspaced)
     if not punctuation:
         kinds = np.where(kinds == PUNCTUATION, np.uint8(SPACE), kinds)
     bounds, starts = np.zeros(len(ends) + 1, np.int64), np.empty(len(raw) + 1, np.int64)
@@ -94,11 +114,11 @@ def hash_runs(values: Array, starts: Array, ends: Array) -> Array:
 
 
 def tokenised_blocks(
-    texts: "pl.Series", size: int = 1 << 21, punctuation: bool = False
+    texts: "pl.Series", rules: Tokeniser, size: int = 1 << 21, punctuation: bool = False
 ) -> Iterator[tuple[slice, Tokens]]:
     """(rows, their tokens), about `size` bytes at a time: this bounds the memory that long documents need."""
     for rows in sized_blocks(np.nan_to_num(texts.str.len_bytes().to_numpy()), size):
-        yield rows, tokenise(texts[rows], punctuation)
+        yield rows, tokenise(texts[rows], rules, punctuation)
 
 
 def sized_blocks(sizes: Array, size: int) -> list[slice]:
@@ -111,19 +131,21 @@ def sized_blocks(sizes: Array, size: int) -> list[slice]:
 def _kind_of(character: str) -> int:
     category = unicodedata.category(character)
     kind = _KIND_OF_CATEGORY.get(category) or _KIND_OF_CLASS.get(category[0], SPACE)
-    if category[0] in "LN" and kind != DIGIT and _UNSPACED.match(character):
-        return SINGLE
     if kind == MARK and _VARIATION_SELECTOR.match(character):
         return INVISIBLE
     return LOWER if character == "_" else SPACE if character == "\u200b" else kind
 
 
 @cache
-def _character_tables(bits: int) -> tuple[Array, Array]:
+def _character_tables(bits: int, unspaced: str) -> tuple[Array, Array]:
     """For each code point below 2^bits, its kind and its case-folded form (padded with zeros)."""
     points = np.arange(min(1 << bits, 0x110000), dtype="<u4")
     characters = list(points.tobytes().decode("utf-32-le", "replace"))
     kinds = np.fromiter(map(_kind_of, characters), np.uint8, len(points))
+    for first, last in zip(map(ord, unspaced[::3]), map(ord, unspaced[2::3]), strict=True):
+        categories = map(unicodedata.category, characters[first : last + 1])
+        is_word = np.array([category[0] in "LN" and category != "Nd" for category in categories], bool)
+        kinds[first : last + 1][is_word] = SINGLE
     foldings = np.array(list(map(str.casefold, characters)), f"U{_LONGEST_FOLDING}")
     return kinds, foldings.view(np.uint32).reshape(len(points), _LONGEST_FOLDING)
 

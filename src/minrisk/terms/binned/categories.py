@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.statistics.counts import CategoryCounts
 from minrisk.terms.binned.shrunk import ShrunkTerm
 from minrisk.terms.independent.categorical import CategoricalTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ShrunkCategoricalTerm(ShrunkTerm, CategoricalTerm):
+class ShrunkCategoricalTerm(ShrunkTerm[CategoryCounts], CategoricalTerm):
     """Each value's counts, shrunk toward the class shares. Missing is a value like any other."""
 
     @property

@@ -4,27 +4,35 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from minrisk.compute.instructions import add_four, padded
 from minrisk.compute.jit import Array, kernel
-from minrisk.statistics.counts import Counts, mutual_information
-from minrisk.statistics.labels import Labels
+from minrisk.statistics import checks
+from minrisk.statistics.counts import mutual_information
 from minrisk.tables.table import Table
-from minrisk.terms.term import Part, Term
+from minrisk.terms.formula.language import (
+    Formula,
+    looked_up,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Part, Statistic, Term
 
 _TILE = 128
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CellTerm(Term):
+class CellTerm(Term[Statistic]):
     """A term with one partition of the rows for each part."""
 
     @abstractmethod
     def cells(self, table: Table) -> Array:
         """Parts x rows of int32: each row's cell, numbered within the part. -1 gives no evidence."""
+
+    @abstractmethod
+    def cell_formulas(self, row: Row) -> Iterator[Formula]:
+        """`telling_cells` of one row. One past a part's last cell stands for no evidence."""
 
     def telling_cells(self, table: Table) -> Array:
         """The cells to score by, where those are fewer than the cells that are counted."""
@@ -40,9 +48,6 @@ class CellTerm(Term):
     def log_likelihoods(self) -> Array:
         """Cells x classes."""
 
-    def summarise(self, table: Table, labels: Labels) -> Any:
-        return Counts.of(self.cells(table), self.starts, labels)
-
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
         add_looked_up(self.telling_cells(table), *self._lookup, weights, scores)
 
@@ -54,9 +59,23 @@ class CellTerm(Term):
         for part, weight, scores in zip(self.parts, weights, self.part_scores(table, n_classes), strict=True):
             yield part.columns[0], weight * scores
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        for j, (cell, weight) in enumerate(zip(self.cell_formulas(row), weights, strict=True)):
+            if weight:
+                logs = weight * self.log_likelihoods[self.starts[j] : self.starts[j + 1]]
+                yield [looked_up(cell, np.append(of_class, 0)) for of_class in logs.T]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        checks.counts(self.statistic.counts, self.starts[-1], n_classes)
+
+    @property
+    def by_part(self) -> list[Array]:
+        """Each part's counts: cells x classes."""
+        return np.split(self.statistic.counts, self.starts[1:-1])
+
     def information(self) -> Iterator[tuple[Part, float]]:
-        by_part = np.split(self.statistic.counts, self.starts[1:-1])
-        return zip(self.parts, map(mutual_information, by_part), strict=True)
+        return zip(self.parts, map(mutual_information, self.by_part), strict=True)
 
     @cached_property
     def _lookup(self) -> tuple[Array, Array]:

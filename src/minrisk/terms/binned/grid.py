@@ -1,5 +1,6 @@
 """Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher, in_order
 
-MOST_BINS = 255
+MOST_BINS, N_CODES = 255, 256
 FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
 
 
@@ -60,6 +63,22 @@ class Grid:
     def sizes(self) -> Array:
         """How many codes each column has."""
         return np.array([len(e) + 2 for e in self.edges] + [len(v) + 1 for v in self.levels], np.int64)
+
+    def check(self) -> None:
+        """Raise ValueError unless the edges rise and every code fits in a byte."""
+        require(
+            len(self.edges) == len(self.numeric) and len(set(self.columns)) == len(self.columns), "columns"
+        )
+        for edges in self.edges:
+            checks.floats(edges, edges.size)
+            checks.rising(edges)
+        checks.levels(self.levels, len(self.categorical))
+        require((self.sizes <= N_CODES).all(), "number of bins")
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        """(numeric column, about its mean and standard deviation). Its edges stand for its rows."""
+        named = zip(self.numeric, self.edges, strict=True)
+        return ((name, (edges.mean(), edges.std())) for name, edges in named if len(edges) > 2)
 
     def codes(self, table: Table) -> Array:
         """Columns x rows of uint8."""

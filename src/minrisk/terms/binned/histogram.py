@@ -4,31 +4,48 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
+from typing import Any, Self
 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
-from minrisk.statistics.counts import starts_of
-from minrisk.tables.table import Table
+from minrisk.statistics.checks import require
+from minrisk.statistics.counts import Counts, starts_of
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.shrunk import ShrunkTerm
-from minrisk.terms.term import Parameter, Part
-
-USUAL_WIDTH = 0.4
-WIDTHS = (USUAL_WIDTH, 0.2, 0.1, 0.05, 0.02, 0.005)
-_CHARGE_FOR_CHOOSING = 3.0  # nats
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Contingency, Parameter, Part
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class HistogramTerm(ShrunkTerm):
+class HistogramTerm(ShrunkTerm[Counts]):
     """Bins stand at their ranks' normal scores, and lend each other exp(-distance / width) of their counts.
 
-    With no `width`, each column takes the one of `WIDTHS` that best predicts a left-out row's class.
+    Each column takes the one of `widths` that best predicts a left-out row's class. To be chosen, any but the
+    first must gain `charge` nats.
     """
 
     grid: Grid
-    width: float | None = None
+    widths: tuple[float, ...] = (0.4, 0.2, 0.1, 0.05, 0.02, 0.005)
+    charge: float = 3.0
     missing_is_evidence: bool = False
+
+    @classmethod
+    def planned(cls, columns: Names, sample: Table, labels: Labels, **settings: Any) -> list[Self]:
+        """The term for the columns of kind "kernel". It has no use for a method of estimation."""
+        return [cls(columns=columns, grid=Grid.planned(sample, labels, columns))]
+
+    def summarise(self, table: Table, labels: Labels) -> Counts:
+        return Counts.of(self.cells(table), self.starts, labels)
+
+    @property
+    def columns_read(self) -> Names:
+        return self.grid.columns
 
     @property
     def parts(self) -> list[Part]:
@@ -47,10 +64,9 @@ class HistogramTerm(ShrunkTerm):
         gaps = np.diff(normal_scores(counts.sum(axis=1), self.starts), prepend=0)
         # Nothing passes between columns, or to and from the missing cell.
         gaps[firsts] = gaps[firsts + 1] = np.inf
-        widths = [self.width] if self.width else WIDTHS
-        candidates = [_smoothed(counts, np.exp(-gaps / width)) for width in widths]
+        candidates = [_smoothed(counts, np.exp(-gaps / width)) for width in self.widths]
         fits = [np.add.reduceat(self._left_out_fit(smooth), firsts) for smooth in candidates]
-        charges = _CHARGE_FOR_CHOOSING * (np.array(widths) != USUAL_WIDTH)[:, None]
+        charges = self.charge * (np.arange(len(self.widths)) > 0)[:, None]
         best = np.round(fits - charges, 6).argmax(axis=0)
         smooth = np.stack(candidates)[np.repeat(best, np.diff(self.starts)), np.arange(len(counts))]
         if not self.missing_is_evidence:
@@ -58,6 +74,23 @@ class HistogramTerm(ShrunkTerm):
             smooth = np.where(seen > 0, smooth * self.class_totals / np.where(seen > 0, seen, 1), 0)
             smooth[firsts] = 0
         return smooth
+
+    def cell_formulas(self, row: Row) -> Iterator[Formula]:
+        return (row.code(self.grid, j) for j in range(len(self.columns)))
+
+    def check(self, n_classes: int) -> None:
+        self.grid.check()
+        super().check(n_classes)
+        require(self.grid.numeric[: len(self.columns)] == self.columns, "columns")
+        require(min(self.widths) > 0, "width")
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        return self.grid.scales()
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        return (
+            Contingency(column, own, True) for column, own in zip(self.columns, self.by_part, strict=True)
+        )
 
     def parameters(self) -> Iterator[Parameter]:
         for j, column in enumerate(self.columns):

@@ -1,7 +1,7 @@
 """Class-conditional histograms over adaptive partitions of several columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,18 +9,31 @@ import numpy as np
 from minrisk.compute.elementary import log
 from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array, kernel
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.counts import Counts
 from minrisk.statistics.labels import Labels
-from minrisk.tables.table import Table
+from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.cells import add_looked_up
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.shrunk import ratios_without_row, shrunk_ratios
 from minrisk.terms.binned.trees import Trees, shaping_rows
-from minrisk.terms.term import Part, Term
+from minrisk.terms.formula.language import (
+    Formula,
+    Value,
+    call,
+    choice,
+    is_among,
+    kept,
+    looked_up,
+    total,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Part, Role, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PartitionsTerm(Term):
+class PartitionsTerm(Term[Counts]):
     """Each tree cuts the rows into cells, and a cell's counts give a ratio P(cell | class) / P(cell).
 
     The two parts pool the trees: the log of their mean ratio, and the mean of their log ratios.
@@ -32,6 +45,12 @@ class PartitionsTerm(Term):
     seed: int
     family: str
     strength: float = 0.5
+
+    role = Role(tie=10.0, is_joint=True, is_searched=True)
+
+    @property
+    def columns_read(self) -> Names:
+        return self.grid.columns
 
     def summarise(self, table: Table, labels: Labels) -> Counts:
         return Counts.of(self._cells(table), self.trees.starts, labels)
@@ -49,14 +68,39 @@ class PartitionsTerm(Term):
         add_looked_up(stops, 0 * self.trees.roots, self._lookup, shares, means)
         scores += weights[0] * np.log(means[:, :n_classes]) + weights[1] * means[:, n_classes:]
 
-    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
         """A row is scored by the trees that it did not shape, with its own weight taken out of its cells."""
         cells = np.ascontiguousarray((self._cells(sample) + self.trees.starts[:-1, None].astype(np.int32)).T)
-        is_held_out = np.ascontiguousarray(~shaping_rows(self.seed, cells.shape[1], sample.n_rows).T)
+        is_held_out = np.ascontiguousarray(~shaping_rows(self.seed, cells.shape[1], labels).T)
         scores = np.zeros((2, sample.n_rows, labels.n_classes), np.float32)
         counted = self.statistic.counts, self._totals
         _pool_held_out(cells, is_held_out, *counted, labels.codes, labels.weights, self.strength, scores)
         return scores
+
+    def fold_scores(self, fold: Table, labels: Labels) -> Array:
+        return self.left_out_scores(fold, replace(labels, weights=np.zeros(len(labels))))
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """The log of the trees' mean ratio, and the mean of their log ratios."""
+        stops, n_trees, scores = list(self._stops(row)), len(self.trees.roots), []
+        # These tables are most of the formula's length, and nine digits halve them.
+        by_node = self.ratios
+        tables = [np.char.mod("%.9g", by_node[nodes].T).astype(float) for _, nodes in stops]
+        for of_class in zip(*tables, strict=True):
+            ratios = [looked_up(place, table) for (place, _), table in zip(stops, of_class, strict=True)]
+            mixed, multiplied = (
+                call("ln", total(ratios) / float(n_trees)),
+                total(call("ln", r) for r in ratios),
+            )
+            scores.append(kept(mixed * weights[0] + multiplied * (weights[1] / n_trees)))
+        yield scores
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.grid.check()
+        self.trees.check(len(self.grid.columns))
+        checks.counts(self.statistic.counts, self.trees.starts[-1], n_classes)
+        require(self.strength > 0, "strength")
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """Each cut on a row's path credits its column with the change that it makes to the estimate."""
@@ -84,6 +128,34 @@ class PartitionsTerm(Term):
     def _lookup(self) -> Array:
         ratios = self.ratios
         return padded(np.hstack([ratios, np.log(ratios)]))
+
+    def _stops(self, row: Row) -> Iterator[tuple[Formula, list[int]]]:
+        """For each tree, the nodes at which a row can stop, and the place among them where it does."""
+        trees, grid = self.trees, self.grid
+        codes = {j: row.code(grid, j) for j in trees.used_columns}
+        unplanned = {j: row.unplanned(grid, j) for j in codes if grid.is_unplanned[j].any()}
+        sides = np.unpackbits(trees.masks.astype("<u8").view(np.uint8), axis=1, bitorder="little").view(bool)
+        sizes = trees.node_totals(np.ones((trees.starts[-1], 1)))[:, 0]
+
+        def place(node: int, unasked: set[int], nodes: list[int]) -> Value:
+            """Only the smaller side of a cut is nested, so n leaves nest at most log2(n) deep."""
+            branches: list[tuple[Formula, Value]] = []
+            while not trees.is_leaf[node]:
+                j, child = int(trees.columns[node]), int(trees.children[node])
+                if j in unasked:
+                    branches.append((unplanned[j] > 0, len(nodes)))
+                    nodes.append(node)
+                    unasked = unasked - {j}
+                side = int(sizes[child + 1] < sizes[child])
+                is_smaller = is_among(codes[j], sides[node, : grid.sizes[j]] == side)
+                branches.append((is_smaller, place(child + side, unasked, nodes)))
+                node = child + 1 - side
+            nodes.append(node)
+            return choice(*branches, otherwise=len(nodes) - 1) if branches else len(nodes) - 1
+
+        for root in trees.roots.tolist():
+            nodes: list[int] = []
+            yield kept(place(root, set(unplanned), nodes)), nodes
 
     def _cells(self, table: Table) -> Array:
         return self.trees.cells(self.grid.codes(table))

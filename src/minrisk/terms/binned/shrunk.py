@@ -7,13 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.compute.jit import Array, inline, kernel
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.terms.binned.cells import CellTerm
+from minrisk.terms.term import Role, Statistic
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ShrunkTerm(CellTerm):
+class ShrunkTerm(CellTerm[Statistic]):
     """The log of P(cell | class) / P(cell), pulled toward 0 where the cell or the class has few rows.
 
     A cell has n rows, n_k of them in class k; the data has N rows, N_k in class k. The ratio is
@@ -22,6 +24,8 @@ class ShrunkTerm(CellTerm):
     """
 
     strength: float = 2.0
+
+    role = Role(tie=50.0)
 
     @property
     @abstractmethod
@@ -37,7 +41,11 @@ class ShrunkTerm(CellTerm):
     def log_likelihoods(self) -> Array:
         return np.log(shrunk_ratios(self.cell_counts, self.class_totals, self.strength))
 
-    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        require(self.strength > 0, "strength")
+
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
         ratios = np.empty((len(self.parts), sample.n_rows, labels.n_classes), np.float32)
         counted = self.starts, self.cell_counts, self.class_totals
         _held_out_ratios(self.cells(sample), *counted, labels.codes, labels.weights, self.strength, ratios)

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array, inline, kernel
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.counts import starts_of
+from minrisk.statistics.labels import Labels
 
 _GROUP = 3
 _TILE = 1 << 14
@@ -49,6 +52,18 @@ class Trees:
     def used_columns(self) -> list[int]:
         """The grid's columns that some tree cuts."""
         return np.unique(self.columns[~self.is_leaf]).tolist()
+
+    def check(self, n_columns: int) -> None:
+        """Raise ValueError unless a node's children follow it in its own tree, so that each descent ends."""
+        n_nodes, roots = self.children.size, self.roots
+        checks.indices(roots, np.int64, n_nodes, roots.size)
+        require(roots.size and roots[0] == 0, "trees")
+        checks.rising(roots)
+        checks.indices(self.columns, np.uint32, n_columns, n_nodes)
+        checks.indices(self.children, np.uint32, n_nodes, n_nodes)
+        require(self.masks.dtype == np.uint64 and self.masks.shape == (n_nodes, 4), "array shape or type")
+        lasts = np.repeat(np.append(roots[1:], n_nodes) - 1, np.diff(roots, append=n_nodes))
+        require((self.is_leaf | (self.children > self._nodes) & (self.children < lasts)).all(), "trees")
 
     def cells(self, codes: Array) -> Array:
         """Trees x rows of int32: the leaf, numbered within its tree, from columns x rows of codes."""
@@ -95,11 +110,12 @@ class Trees:
         return (np.cumsum(self.is_leaf) - 1 - np.repeat(self.starts[:-1], sizes)).astype(np.int32)
 
 
-def shaping_rows(seed: int, n_trees: int, n_rows: int) -> Array:
-    """Trees x rows: whether a row of the planning sample shapes a tree. Of each three trees it misses one."""
-    n_groups = -(-n_trees // _GROUP)
-    missed = np.random.default_rng(seed).integers(_GROUP, size=(n_groups, 1, n_rows), dtype=np.uint8)
-    return (missed != np.arange(_GROUP, dtype=np.uint8)[:, None]).reshape(-1, n_rows)[:n_trees]
+def shaping_rows(seed: int, n_trees: int, labels: Labels) -> Array:
+    """Trees x rows: whether a row of the planning sample shapes a tree. Each misses one in three."""
+    units = np.arange(len(labels)) if labels.units is None else labels.units
+    shape = units.max() + 1, -(-n_trees // _GROUP)
+    missed = np.random.default_rng(seed).integers(_GROUP, size=shape, dtype=np.uint32)[units].T[:, None]
+    return (missed != np.arange(_GROUP)[:, None]).reshape(-1, len(labels))[:n_trees]
 
 
 @kernel

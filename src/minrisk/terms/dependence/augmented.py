@@ -8,8 +8,26 @@ import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.tables.table import Table
-from minrisk.terms.dependence.paired import PairedTerm
+from minrisk.terms.dependence.paired import PairedTerm, may_be
+from minrisk.terms.formula.functions import (
+    NEGLIGIBLE,
+    log_or_impossible,
+)
+from minrisk.terms.formula.language import (
+    Formula,
+    choice,
+    dot,
+    extreme,
+    kept,
+    product,
+    total,
+    vector,
+)
+from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Parameter, Part
+
+# Two products of probabilities that are each above exp(-this) can be multiplied without underflow.
+_MOST_NATS = 150
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +54,14 @@ class AugmentedTerm(PairedTerm):
             gain = np.subtract(after, before, out=np.zeros_like(after), where=before > -np.inf)
             yield self.columns[j], weights[0] * gain
             before = after
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """Messages pass from the leaves to the root."""
+        if self.edges:
+            cells = {j: self.cell_formula(j, row) for j in self.varying}
+            tables = [self.probabilities(*edge) for edge in self.edges]
+            by_class = ([table[:, :, k] for table in tables] for k in range(tables[0].shape[2]))
+            yield [kept(_log_of_tree(self.edges, own, cells) * weights[0]) for own in by_class]
 
     def parameters(self) -> Iterator[Parameter]:
         for child, parent in self.edges:
@@ -76,6 +102,34 @@ class AugmentedTerm(PairedTerm):
         probabilities = np.concatenate([table.reshape(-1, table.shape[2]) for table in tables])
         with np.errstate(divide="ignore"):
             return np.column_stack([self.edges, firsts]), probabilities, np.log(probabilities)
+
+
+def _log_of_tree(edges: list[tuple[int, int]], tables: list[Array], cells: dict[int, Formula]) -> Formula:
+    """`factors[j][v]` multiply to the likelihood of what lies under column j, given its v-th value.
+
+    That is at least exp(-nats[j]), unless 0. Where it could underflow, its scale moves into `logs`.
+    """
+    sizes = {child: table.shape[1] for (child, _), table in zip(edges, tables, strict=True)} | {-1: 1}
+    factors: dict[int, list[list[Formula]]] = {j: [[] for _ in range(size)] for j, size in sizes.items()}
+    nats, logs = dict.fromkeys(sizes, 0.0), []
+
+    def likelihoods(j: int) -> list[Formula]:
+        return [
+            choice((may_be(cells[j], v), product(own)), otherwise=0.0) for v, own in enumerate(factors[j], 1)
+        ]
+
+    for (child, parent), table in zip(edges[::-1], tables[::-1], strict=True):
+        below = vector(likelihoods(child))
+        for own, chances in zip(factors[parent], table, strict=True):
+            own.append(dot(below, chances))
+        nats[parent] += nats[child] - np.log(table.min(initial=1, where=table > 0))
+        if nats[parent] > _MOST_NATS and parent >= 0:
+            values = likelihoods(parent)
+            scale = extreme("greatest", values)
+            factors[parent] = [[choice((v / NEGLIGIBLE > scale, v / scale), otherwise=0.0)] for v in values]
+            nats[parent] = 0.0
+            logs.append(log_or_impossible(scale))
+    return total([log_or_impossible(product(factors[-1][0])), *logs])
 
 
 @kernel

@@ -10,7 +10,19 @@ import numpy as np
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.threads import blocks
 from minrisk.tables.table import Table
-from minrisk.terms.dependence.paired import PairedTerm
+from minrisk.terms.dependence.paired import PairedTerm, may_be
+from minrisk.terms.formula.functions import (
+    log_sum_exp,
+)
+from minrisk.terms.formula.language import (
+    IMPOSSIBLE,
+    Formula,
+    choice,
+    kept,
+    looked_up,
+    total,
+)
+from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Parameter, Part
 
 _CELLS_OF_A_TILE = 1 << 16
@@ -50,6 +62,24 @@ class AveragedTerm(PairedTerm):
         logs[1:][np.logical_or.accumulate(chances == 0)[:-1]] = 0
         return zip(self.columns, weights[0] * logs, strict=True)
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """A mixture with a component for each value of each parent. Only the possible ones are computed."""
+        cells, starts = {j: self.cell_formula(j, row) for j in self.varying}, self.starts
+
+        def component(k: int, parent: int, value: int) -> Formula:
+            own = starts[parent] + value
+            logs = self.log_conditionals[k, :, own]
+            children = [looked_up(cells[j], logs[starts[j] : starts[j + 1]]) for j in cells if j != parent]
+            log = total([max(self.log_shares[k, own], IMPOSSIBLE), *children])
+            return choice((may_be(cells[parent], value), log), otherwise=IMPOSSIBLE)
+
+        def mixture(k: int) -> Formula:
+            by_parent = ([component(k, j, value) for value in range(1, len(self.values[j]))] for j in cells)
+            return kept(log_sum_exp(list(map(log_sum_exp, by_parent))) * weights[0])
+
+        if cells:
+            yield [mixture(k) for k in range(len(self.log_shares))]
+
     def parameters(self) -> Iterator[Parameter]:
         for child in self.varying:
             yield from self._parameters(child)
@@ -75,7 +105,7 @@ class AveragedTerm(PairedTerm):
         for child, parent in permutations(self.varying, 2):
             chances[:, self._values(child), self._values(parent)] = self.probabilities(child, parent).T
         for j in self.varying:
-            chances[:, self._values(j), self._values(j)] = np.eye(len(self.levels[j]) - 1)
+            chances[:, self._values(j), self._values(j)] = np.eye(len(self.values[j]) - 1)
         with np.errstate(divide="ignore"):
             return np.log(chances, out=chances)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities, pseudo_counts
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.counts import mutual_information
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.pairs import PairCounts
@@ -16,11 +18,18 @@ from minrisk.tables.table import Table
 from minrisk.tables.values.categories import Categories
 from minrisk.tables.values.equality import Matcher, in_order
 from minrisk.terms.binned.grid import Grid
-from minrisk.terms.term import Parameter, Part, Term
+from minrisk.terms.formula.language import (
+    Formula,
+    kept,
+    looked_up,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Contingency, Parameter, Part
+from minrisk.terms.textbook import SmoothedTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PairedTerm(Term):
+class PairedTerm(SmoothedTerm[PairCounts]):
     """P(value | parent's value, class) = (count + pseudo-count) / total, over the rows that have both.
 
     `columns` are in the order of their names. Those of `grid` are numbers, whose values are its codes.
@@ -28,14 +37,12 @@ class PairedTerm(Term):
     """
 
     grid: Grid
-    method: str = "bayes"
-    alpha: float = 1.0
 
     def summarise(self, table: Table, labels: Labels) -> PairCounts:
         return PairCounts.of(self._categories(table), labels)
 
     @property
-    def levels(self) -> tuple[tuple[Any, ...], ...]:
+    def values(self) -> tuple[tuple[Any, ...], ...]:
         """Each column's values, after None for missing."""
         return self.statistic.singles.levels
 
@@ -47,10 +54,10 @@ class PairedTerm(Term):
     @cached_property
     def varying(self) -> list[int]:
         """The columns that have had two values or more."""
-        return [j for j, levels in enumerate(self.levels) if len(levels) > 2]
+        return [j for j, levels in enumerate(self.values) if len(levels) > 2]
 
     def cells(self, table: Table) -> Array:
-        """Rows x columns of int32: where each value is among its column's `levels`, or 0 if it is not."""
+        """Rows x columns of int32: where each value is among its column's `values`, or 0 if it is not."""
         return np.maximum(self._categories(table).recoded(self._matchers).T, 0, order="C")
 
     def probabilities(self, child: int, parent: int = -1) -> Array:
@@ -67,6 +74,44 @@ class PairedTerm(Term):
         if parent >= 0:
             return self.statistic.between(parent, child)
         return self.statistic.singles.counts[None, self.starts[child] + 1 : self.starts[child + 1]]
+
+    def cell_formula(self, j: int, row: Row) -> Formula:
+        """As `cells`."""
+        if self.columns[j] not in self.grid.numeric:
+            return row.category(self.columns[j], self.values[j])
+        source = self.grid.numeric.index(self.columns[j])
+        places = list(map(Matcher(self.values[j]), range(self.grid.sizes[source])))
+        return kept(looked_up(row.code(self.grid, source), np.maximum(places, 0)))
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.grid.check()
+        require(set(self.grid.numeric) <= set(self.columns) and not self.grid.categorical, "columns")
+        self.statistic.singles.check(n_classes, len(self.columns))
+        checks.counts(self.statistic.counts, self.starts[-1], self.starts[-1], n_classes)
+        for column, size in zip(self.grid.numeric, self.grid.sizes, strict=True):
+            codes = self.values[self.columns.index(column)][1:]
+            require(all(type(code) is int and 0 < code < size for code in codes), "bins")
+
+    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        return (
+            named
+            for named in zip(self.columns, self.values, strict=True)
+            if named[0] not in self.grid.numeric
+        )
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        return self.grid.scales()
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        by_column = np.split(self.statistic.singles.counts, self.starts[1:-1])
+        return (
+            Contingency(c, own, c in self.grid.numeric)
+            for c, own in zip(self.columns, by_column, strict=True)
+        )
+
+    def respelled(self, statistic: PairCounts) -> PairCounts:
+        return PairCounts(statistic.singles.spelled_as(self.statistic.singles), statistic.counts)
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
         cells = self._categories(table).recoded(self._matchers)
@@ -94,7 +139,7 @@ class PairedTerm(Term):
 
     def _named_values(self, j: int) -> list[tuple[int, Any]]:
         """(position, value) in order of value. A bin is written as its interval."""
-        ordered = [(self._matchers[j](value) - 1, value) for value in in_order(self.levels[j][1:])]
+        ordered = [(self._matchers[j](value) - 1, value) for value in in_order(self.values[j][1:])]
         if self.columns[j] not in self.grid.numeric:
             return ordered
         edges = [-np.inf, *self.grid.edges[self.grid.numeric.index(self.columns[j])].tolist(), np.inf]
@@ -110,4 +155,9 @@ class PairedTerm(Term):
 
     @cached_property
     def _matchers(self) -> list[Matcher]:
-        return [Matcher(levels) for levels in self.levels]
+        return [Matcher(levels) for levels in self.values]
+
+
+def may_be(cell: Formula, value: int) -> Formula:
+    """Whether a cell is this value, or is missing and so may be any."""
+    return cell.equals(value) | cell.equals(0)

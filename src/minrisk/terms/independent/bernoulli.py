@@ -1,7 +1,7 @@
 """Columns that are present or absent."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,23 +9,31 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
+from minrisk.probability.priors import Beta
+from minrisk.statistics import checks
 from minrisk.statistics.bags import BagCounts
 from minrisk.statistics.counts import Counts, mutual_information
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.terms.term import Beliefs, Parameter, Part, Term
+from minrisk.terms.formula.language import (
+    Formula,
+    choice,
+    kept,
+    looked_up,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Contingency, Parameter, Part
+from minrisk.terms.textbook import BelievingTerm, SmoothedTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BernoulliTerm(Term):
+class BernoulliTerm(SmoothedTerm[Counts], BelievingTerm[Counts]):
     """A value above 0 is present and any other is absent. A missing value gives no evidence.
 
     The statistic counts (absent, present) x columns x classes.
     """
 
-    method: str = "bayes"
-    alpha: float = 1.0
-    beliefs: Beliefs = field(default_factory=dict)
+    belief_type = Beta
 
     def summarise(self, table: Table, labels: Labels) -> Counts:
         present, missing = self._indicators(table)
@@ -55,6 +63,23 @@ class BernoulliTerm(Term):
             scores = self.log_likelihoods[(values[:, j] > 0).astype(int), j]
             yield column, np.where(np.isnan(values[:, j, None]), 0, weights[0] * scores)
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """The outcomes are absent, present and missing."""
+        for j, column in enumerate(self.columns):
+            number = row.number(column)
+            outcome = kept(choice((number.is_missing(), 2), (number > 0.0, 1), otherwise=0))
+            yield [
+                looked_up(outcome, np.append(weights[0] * logs, 0)) for logs in self.log_likelihoods[:, j].T
+            ]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        checks.counts(self.statistic.counts, 2, len(self.columns), n_classes)
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        for column, counts in zip(self.columns, self.statistic.counts.swapaxes(0, 1), strict=True):
+            yield Contingency(column, np.vstack([np.maximum(totals - counts.sum(axis=0), 0), counts]), False)
+
     def parameters(self) -> Iterator[Parameter]:
         for column, log_present in zip(self.columns, self.log_likelihoods[1], strict=True):
             yield Parameter(column, "probability", "present", np.exp(log_present))
@@ -67,7 +92,7 @@ class BernoulliTerm(Term):
     def log_likelihoods(self) -> Array:
         """(absent, present) x columns x classes."""
         alpha = np.full(self.statistic.counts.shape, float(self.alpha))
-        for k, j, belief in self.beliefs_by_index(self.beliefs):
+        for k, j, belief in self.beliefs_by_index():
             alpha[:, j, k] = belief.b, belief.a
         with np.errstate(divide="ignore"):
             return np.log(category_probabilities(self.statistic.counts, alpha, self.method, axis=0))

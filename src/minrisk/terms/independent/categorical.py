@@ -1,28 +1,33 @@
 """Categories, matched by value."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
+from minrisk.probability.priors import Dirichlet
 from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher, in_order
 from minrisk.terms.binned.cells import CellTerm
-from minrisk.terms.term import Beliefs, Parameter, Part
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Contingency, Parameter, Part
+from minrisk.terms.textbook import BelievingTerm, SmoothedTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CategoricalTerm(CellTerm):
+class CategoricalTerm(CellTerm[CategoryCounts], SmoothedTerm[CategoryCounts], BelievingTerm[CategoryCounts]):
     """P(value | class) = (count + pseudo-count) / total. A missing or unseen value gives no evidence."""
 
-    method: str = "bayes"
-    alpha: float = 1.0
-    beliefs: Beliefs = field(default_factory=dict)
+    belief_type = Dirichlet
 
     def summarise(self, table: Table, labels: Labels) -> CategoryCounts:
         return CategoryCounts.of(table.categories(self.columns), labels)
@@ -45,6 +50,24 @@ class CategoricalTerm(CellTerm):
             for j in range(len(self.columns)):
                 logs[self.starts[j] + 1 : self.starts[j + 1]] = np.log(self._probabilities(j))
         return logs
+
+    def cell_formulas(self, row: Row) -> Iterator[Formula]:
+        return (row.category(column, levels, unseen=len(levels)) for column, levels in self.levels())
+
+    def check(self, n_classes: int) -> None:
+        self.statistic.check(n_classes, len(self.columns))
+        super().check(n_classes)
+
+    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        return zip(self.columns, self.statistic.levels, strict=True)
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        return (
+            Contingency(column, own, False) for column, own in zip(self.columns, self.by_part, strict=True)
+        )
+
+    def respelled(self, statistic: CategoryCounts) -> CategoryCounts:
+        return statistic.spelled_as(self.statistic)
 
     def parameters(self) -> Iterator[Parameter]:
         for j, (column, levels) in enumerate(zip(self.columns, self.statistic.levels, strict=True)):

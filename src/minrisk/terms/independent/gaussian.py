@@ -1,37 +1,48 @@
 """Numbers that are Gaussian within each class, one column at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma
 
 import numpy as np
 
-from minrisk.compute.elementary import log
-from minrisk.compute.jit import Array, inline, kernel
-from minrisk.compute.tiles import TILE, load_four_columns
+from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.probability.conjugate import NormalInverseGamma
+from minrisk.probability.priors import Normal
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.tables.table import Table
-from minrisk.terms.term import Beliefs, Parameter, Part, Term
+from minrisk.terms.formula.functions import (
+    standardised,
+)
+from minrisk.terms.formula.language import (
+    Formula,
+    call,
+    choice,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.independent.gaussian_kernel import FARTHEST_GAUSSIAN, FARTHEST_STUDENT, add_log_densities
+from minrisk.terms.term import Contingency, Parameter, Part
+from minrisk.terms.textbook import BelievingTerm
 
 # A class with no spread gets this share of the column's variance, so that its density is finite.
 LEAST_VARIANCE = 1e-12
-# Caps on a squared distance, so that a sum of any number, or a product of eight, stays finite.
-FARTHEST_GAUSSIAN, FARTHEST_STUDENT = 1e290, 1e36
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class GaussianTerm(Term):
+class GaussianTerm(BelievingTerm[Moments]):
     """Gaussian by ML and MAP; Student's t, the posterior predictive, by Bayes.
 
     A missing value and a constant column give no evidence.
     """
 
-    method: str = "bayes"
-    beliefs: Beliefs = field(default_factory=dict)
+    least_variance: float = LEAST_VARIANCE
+
+    belief_type = Normal
 
     def summarise(self, table: Table, labels: Labels) -> Moments:
         values = table.unchecked_numbers(self.columns)
@@ -46,15 +57,43 @@ class GaussianTerm(Term):
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
         values = table.unchecked_numbers(self.columns)
-        if not _add_log_densities(values, self.coefficients, self.method == "bayes", weights[0], scores):
+        if not add_log_densities(values, self.coefficients, self.method == "bayes", weights[0], scores):
             table.refuse_infinity(self.columns, values)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = table.numbers(self.columns)
         for j, column in enumerate(self.columns):
             scores, own = np.zeros((table.n_rows, n_classes)), self.coefficients[:, j : j + 1].copy()
-            _add_log_densities(values[:, j : j + 1].copy(), own, self.method == "bayes", weights[0], scores)
+            add_log_densities(values[:, j : j + 1].copy(), own, self.method == "bayes", weights[0], scores)
             yield column, scores
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """As `coefficients` describes."""
+        is_student, weight = self.method == "bayes", float(weights[0])
+        farthest = (FARTHEST_STUDENT if is_student else FARTHEST_GAUSSIAN) ** 0.5
+
+        def log_density(x: Formula, centre: float, scale: float, constant: float, power: float) -> Formula:
+            square = call("power", standardised(x, centre, scale, farthest), 2.0)
+            distance = call("ln", square + 1.0) if is_student else square
+            return choice((x.is_missing(), 0.0), otherwise=distance * (-weight * power) + weight * constant)
+
+        for column, by_class in zip(self.columns, self.coefficients.swapaxes(0, 1), strict=True):
+            if by_class[:, 1].any():
+                yield [log_density(row.number(column), *own) for own in by_class.tolist()]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.statistic.check(n_classes, len(self.columns))
+        checks.moments(self.statistic.count, self.statistic.mean, self.statistic.squares)
+        require(self.least_variance > 0, "least variance")
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        return zip(self.columns, self.statistic.scales(), strict=True)
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        return (
+            Contingency(name, self.statistic.binned(j, totals), True) for j, name in enumerate(self.columns)
+        )
 
     def parameters(self) -> Iterator[Parameter]:
         dof, mean, variance = self._estimates
@@ -83,7 +122,7 @@ class GaussianTerm(Term):
         # Relative to the column's own spread, the densities do not depend on its units.
         unit = np.sqrt(np.where(varies, total, 1))
         spread = np.sqrt(variance) / unit
-        spread = np.where(spread > 0, spread, np.sqrt(LEAST_VARIANCE))
+        spread = np.where(spread > 0, spread, np.sqrt(self.least_variance))
         if dof is None:
             constant, power = -np.log(spread), np.full_like(mean, 0.5)
         else:
@@ -108,7 +147,7 @@ class GaussianTerm(Term):
         mean, strength = (
             np.broadcast_to(a, self.statistic.mean.shape).copy() for a in (weak.mean, weak.strength)
         )
-        for k, j, belief in self.beliefs_by_index(self.beliefs):
+        for k, j, belief in self.beliefs_by_index():
             mean[k, j], strength[k, j] = belief.mean, max(variance[j] / belief.sd**2, 1e-300)
         return NormalInverseGamma(mean, strength, weak.dof, weak.squares)
 
@@ -126,80 +165,3 @@ def checked(moments: Moments, columns: tuple[str, ...]) -> Moments:
             f"Column '{columns[is_finite.argmin()]}' has values too large to square. Rescale it."
         )
     return moments
-
-
-@kernel
-def _add_log_densities(
-    values: Array, coefficients: Array, is_student: bool, weight: float, scores: Array
-) -> bool:
-    """Works on a tile of rows and four columns at a time. False if a value may be infinite."""
-    n_classes, n_columns = coefficients.shape[:2]
-    scratch, is_finite = np.empty((4 + 2 * n_classes, min(len(values), TILE) + 8)), True
-    tile, totals, products = scratch[:4], scratch[4 : 4 + n_classes], scratch[4 + n_classes :]
-    for start in range(0, len(values), TILE):
-        size = min(TILE, len(values) - start)
-        for k in range(n_classes):
-            for i in range(size + 1):  # the last total is added to every row's
-                totals[k, i], products[k, i] = 0.0, 1.0
-        for j in range(0, n_columns, 4):
-            load_four_columns(values, start, j, tile)
-            reach, stop = 0.0, min(j + 4, n_columns)
-            for i in range(size):
-                reach += abs(tile[0, i]) + abs(tile[1, i]) + abs(tile[2, i]) + abs(tile[3, i])
-            is_finite &= reach < np.inf
-            for k in range(n_classes):
-                own, power = coefficients[k], coefficients[k, j, 3]
-                if _are_plain(own, j, reach):
-                    _take_four(tile, size, own, j, is_student, totals[k], products[k])
-                else:
-                    for column in range(j, stop):
-                        _take_one(tile[column - j], size, own[column], is_student, totals[k])
-                # Eight columns with the same power share one logarithm.
-                if is_student and (j % 8 or stop == n_columns or own[stop, 3] != power):
-                    for i in range(size):
-                        totals[k, i] -= power * log(products[k, i])
-                        products[k, i] = 1.0
-        for i in range(size):
-            for k in range(n_classes):
-                scores[start + i, k] += weight * (totals[k, i] + totals[k, size])
-    return is_finite
-
-
-@inline
-def _are_plain(own: Array, j: int, reach: float) -> bool:
-    """Whether there are four columns with one power, and no value is missing or near the caps."""
-    are_plain = j + 4 <= len(own)
-    for c in range(j, min(j + 4, len(own))):
-        are_plain &= (own[c, 3] == own[j, 3]) & (
-            ((reach + abs(own[c, 0])) * own[c, 1]) ** 2 < FARTHEST_STUDENT
-        )
-    return are_plain
-
-
-@inline
-def _take_four(
-    tile: Array, size: int, own: Array, j: int, is_student: bool, totals: Array, products: Array
-) -> None:
-    centres = own[j, 0], own[j + 1, 0], own[j + 2, 0], own[j + 3, 0]
-    scales = own[j, 1], own[j + 1, 1], own[j + 2, 1], own[j + 3, 1]
-    totals[size] += own[j, 2] + own[j + 1, 2] + own[j + 2, 2] + own[j + 3, 2]
-    for i in range(size):
-        a, b = (tile[0, i] - centres[0]) * scales[0], (tile[1, i] - centres[1]) * scales[1]
-        c, d = (tile[2, i] - centres[2]) * scales[2], (tile[3, i] - centres[3]) * scales[3]
-        if is_student:
-            products[i] *= (1 + a * a) * (1 + b * b) * (1 + c * c) * (1 + d * d)
-        else:
-            totals[i] -= 0.5 * (a * a + b * b + c * c + d * d)
-
-
-@inline
-def _take_one(column: Array, size: int, own: Array, is_student: bool, totals: Array) -> None:
-    centre, scale, constant, power = own[0], own[1], own[2], own[3]
-    cap = FARTHEST_STUDENT if is_student else FARTHEST_GAUSSIAN
-    for i in range(size):
-        # Written without min and max, which do not vectorise well. NaN gives a square of 0.
-        square = ((column[i] - centre) * scale) ** 2
-        square = square if square > 0 else 0.0
-        square = square if square < cap else cap
-        distance = log(1 + square) if is_student else square
-        totals[i] += (0.0 if np.isnan(column[i]) else constant) - power * distance

@@ -10,22 +10,28 @@ import numpy as np
 from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import category_probabilities
+from minrisk.statistics import checks
 from minrisk.statistics.bags import BagCounts, Bags
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.terms.term import Parameter, Part, Term
+from minrisk.terms.formula.functions import (
+    repeated,
+)
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.term import Parameter, Part, Statistic
+from minrisk.terms.textbook import SmoothedTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BagTerm(Term):
+class BagTerm(SmoothedTerm[Statistic]):
     """log P(bag | class) = sum over items of count * log p(item | class), where 0 * log 0 is 0.
 
     p is estimated from the statistic's `counts` (classes x items) under a Dirichlet(alpha) prior. By maximum
     likelihood, an item that a class never had scores minus infinity.
     """
-
-    method: str = "bayes"
-    alpha: float = 1.0
 
     @cached_property
     def lookup(self) -> Array:
@@ -48,7 +54,7 @@ class BagTerm(Term):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MultinomialTerm(BagTerm):
+class MultinomialTerm(BagTerm[BagCounts]):
     """The items are the columns, dense or sparse."""
 
     def summarise(self, table: Table, labels: Labels) -> BagCounts:
@@ -75,6 +81,17 @@ class MultinomialTerm(BagTerm):
         """One CSR array of rows x columns per class."""
         bags = Bags.of(table.counts(self.columns))
         return by_class(bags, self.shares(bags.items, weights[0] * bags.amounts), self.columns)
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """count * log p(column | class). A missing count is a fault."""
+        for column, logs in zip(self.columns, weights[0] * self.log_probabilities[:-1], strict=True):
+            count = row.count(column)
+            row.faults.append(row.number(column).is_missing())
+            yield [repeated(count, log) for log in logs.tolist()]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        checks.counts(self.statistic.counts, n_classes, len(self.columns))
 
     def parameters(self) -> Iterator[Parameter]:
         for column, probabilities in zip(self.columns, np.exp(self.log_probabilities[:-1]), strict=True):

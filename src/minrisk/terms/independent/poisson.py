@@ -1,7 +1,8 @@
 """Counts of events that are Poisson within each class."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from math import lgamma
 
@@ -9,24 +10,34 @@ import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.probability.conjugate import GammaRate
+from minrisk.probability.priors import Gamma
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.tables.table import Table
+from minrisk.terms.formula.functions import (
+    LARGEST_COUNT,
+    log_gamma,
+    repeated,
+)
+from minrisk.terms.formula.language import (
+    Formula,
+    choice,
+)
+from minrisk.terms.formula.row import Row
 from minrisk.terms.independent.gaussian import checked
-from minrisk.terms.term import Beliefs, Parameter, Part, Term
-
-LARGEST_COUNT = 1e290
+from minrisk.terms.term import Parameter, Part
+from minrisk.terms.textbook import BelievingTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PoissonTerm(Term):
+class PoissonTerm(BelievingTerm[Moments]):
     """Poisson by ML and MAP; negative binomial, the posterior predictive, by Bayes.
 
     A missing value and a column of zeros give no evidence.
     """
 
-    method: str = "bayes"
-    beliefs: Beliefs = field(default_factory=dict)
+    belief_type = Gamma
 
     def summarise(self, table: Table, labels: Labels) -> Moments:
         return checked(Moments.of(self._counts(table), labels), self.columns)
@@ -48,6 +59,25 @@ class PoissonTerm(Term):
             scores[np.isnan(distinct)] = 0
             yield self.columns[j], weights[0] * scores[inverse]
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """Poisson, or by Bayes negative binomial, without the factorial that all classes share."""
+        for j in np.flatnonzero(self.is_informative):
+            count, is_missing = row.count(self.columns[j]), row.number(self.columns[j]).is_missing()
+            if self.method == "bayes":
+                beliefs = zip(self.posterior.shape[:, j], self.posterior.exposure[:, j], strict=True)
+                logs = [_negative_binomial(count, shape, exposure) for shape, exposure in beliefs]
+            else:
+                logs = [repeated(count, math.log(r) if r else -math.inf) - r for r in self.rates[:, j]]
+            yield [choice((is_missing, 0.0), otherwise=log * weights[0]) for log in logs]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.statistic.check(n_classes, len(self.columns))
+        require(self.statistic.mean.min() >= -1e-9 * abs(self.statistic.mean).max(), "rates")
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        return zip(self.columns, self.statistic.scales(), strict=True)
+
     def parameters(self) -> Iterator[Parameter]:
         for j, column in enumerate(self.columns):
             yield Parameter(column, "rate", None, self.rates[:, j])
@@ -55,14 +85,14 @@ class PoissonTerm(Term):
     @cached_property
     def is_informative(self) -> Array:
         """For each column, whether any event was seen."""
-        return self.statistic.mean.any(axis=0)
+        return np.asarray(self.statistic.mean.any(axis=0))
 
     @cached_property
     def posterior(self) -> GammaRate:
         """Belief about each rate: classes x columns."""
         own, weak = self.statistic.borrowing(), GammaRate.weak(self.statistic.pooled().mean)
         shape, exposure = (np.broadcast_to(a, own.mean.shape).copy() for a in (weak.shape, weak.exposure))
-        for k, j, belief in self.beliefs_by_index(self.beliefs):
+        for k, j, belief in self.beliefs_by_index():
             shape[k, j], exposure[k, j] = belief.shape, belief.rate
         return GammaRate(shape, exposure).updated(own.count, own.mean)
 
@@ -86,6 +116,11 @@ class PoissonTerm(Term):
     def _counts(self, table: Table) -> Array:
         counts = table.counts(self.columns, may_be_missing=True)
         return counts.toarray().astype(float) if table.is_sparse else counts
+
+
+def _negative_binomial(count: Formula, shape: float, exposure: float) -> Formula:
+    constant = lgamma(shape) + shape * math.log1p(1 / exposure)
+    return log_gamma(count + shape) - constant - count * math.log1p(exposure)
 
 
 @kernel

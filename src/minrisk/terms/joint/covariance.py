@@ -7,7 +7,6 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.probability.conjugate import NormalInverseWishart
 from minrisk.statistics.scatter import Scatter
-from minrisk.terms.independent.gaussian import LEAST_VARIANCE
 
 # Below this conditional variance, rounding may be all that keeps a matrix positive definite.
 _SURELY_REGULAR = 1e-8
@@ -60,8 +59,8 @@ def estimated(scatter: Scatter, method: str, is_shared: bool) -> Ellipsoids:
     return Ellipsoids(posterior.mean, products / (n_rows + 1), 1 + 1 / strength, (n_rows + 1) * ones)
 
 
-def factored(matrices: Array) -> Array:
-    """Upper triangles U with U'U = the matrix. A direction without spread gets `LEAST_VARIANCE`."""
+def factored(matrices: Array, least_variance: float) -> Array:
+    """Upper triangles U with U'U = the matrix. A direction without spread gets `least_variance`."""
     try:
         factors = np.linalg.cholesky(matrices, upper=True)
         if np.diagonal(factors, axis1=1, axis2=2).min() ** 2 > _SURELY_REGULAR:
@@ -69,7 +68,7 @@ def factored(matrices: Array) -> Array:
     except np.linalg.LinAlgError:
         pass
     variances, directions = np.linalg.eigh(matrices)
-    least = LEAST_VARIANCE * max(1, variances.max() / 100)
+    least = least_variance * max(1, variances.max() / 100)
     # Factoring the root, rather than the mended matrix, keeps the digits of the small variances.
     roots = np.sqrt(np.maximum(variances, least))[:, :, None] * directions.swapaxes(1, 2)
     factors = np.asarray(np.linalg.qr(roots, "r"))

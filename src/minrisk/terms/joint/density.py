@@ -1,46 +1,52 @@
 """Joint densities of many columns: for each class, a mixture of heavy-tailed Gaussians."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.threads import blocks
+from minrisk.statistics import checks
+from minrisk.statistics.checks import require
 from minrisk.statistics.components import ComponentScatter, nearest
 from minrisk.statistics.labels import Labels
-from minrisk.tables.table import Table
+from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher
+from minrisk.terms.formula.functions import (
+    log_sum_exp,
+)
+from minrisk.terms.formula.language import (
+    IMPOSSIBLE,
+    Formula,
+    call,
+    dot,
+    kept,
+    squared_distance,
+    total,
+    vector,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.joint.components import Components
 from minrisk.terms.joint.embedding import Embedding
 from minrisk.terms.joint.projections import Whitener
-from minrisk.terms.term import Part, Term, folds_of
+from minrisk.terms.term import Part, Role, Term
 
-TAIL_DOF = 10.0
-CLIPPED_AT, DAMPED_FROM, LEAST_SHARE = 12.0, 4.0, 1e-250
 _ROWS_OF_A_TILE, _DISTANCES_AT_ONCE = 512, 1 << 17
 
 
-class Components(NamedTuple):
-    """The components that have rows. Component c belongs to class `owners[c]`, and a point x is at the
-    squared distance q = |whitening[c] x - centres[c]|^2 from it. A shared covariance has one whitening."""
-
-    owners: Array
-    log_shares: Array
-    whitening: Array
-    centres: Array
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
-class DensityTerm(Term):
+class DensityTerm(Term[ComponentScatter]):
     """A row counts toward the nearest of its class's `centres`; a class without centres has one component.
 
     A component is Student's t. Its covariance is its own scatter plus `borrowed` rows of the pooled one,
     plus `ridge` on the diagonal. With no `borrowed`, components are Gaussian and share the pooled covariance.
 
-    With g = -log(a class's share of the classes' densities), the two parts are -min(g, CLIPPED_AT) and
-    -DAMPED_FROM * log(1 + g / DAMPED_FROM): far from the data a density is too sure of itself.
+    With g = -log(a class's share of the classes' densities), the two parts are -min(g, clipped_at) and
+    -damped_from * log(1 + g / damped_from): far from the data a density is too sure of itself.
     Unplanned values stand at their means, which no real row may do, so the parts shrink by their share.
     """
 
@@ -49,6 +55,16 @@ class DensityTerm(Term):
     borrowed: float | None
     ridge: float
     centres: dict[Any, Array]
+    tail_dof: float = 10.0
+    clipped_at: float = 12.0
+    damped_from: float = 4.0
+    least_share: float = 1e-250
+
+    role = Role(tie=10.0, is_joint=True, is_searched=True)
+
+    @property
+    def columns_read(self) -> Names:
+        return self.embedding.grid.columns
 
     def summarise(self, table: Table, labels: Labels) -> ComponentScatter:
         # Few enough rows to stay in the processor's cache, but enough to be worth a merge of all components.
@@ -71,10 +87,10 @@ class DensityTerm(Term):
     def part_scores(self, table: Table, n_classes: int) -> Array:
         return self._scores(self.embedding.coordinates(table)) * self._known_share(table)
 
-    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
         points = self.embedding.coordinates(sample)
         scores = np.empty((2, len(labels), labels.n_classes), np.float32)
-        for rows in folds_of(labels):
+        for rows in labels.folds():
             own = points.take(rows, axis=0)
             scores[:, rows] = self.with_statistic(
                 self.statistic.without(self._scatter(own, labels[rows]))
@@ -93,29 +109,39 @@ class DensityTerm(Term):
                 yield column, known * (after - before)
                 before = after
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        """Each class's share of the densities, clipped and damped."""
+        logs, by_class = self._log_components(vector(self.embedding.formulas(row))), []
+        for k in range(len(self.statistic.count)):
+            own = [logs[c] for c in np.flatnonzero(self.components.owners == k)]
+            by_class.append(log_sum_exp(own) if own else kept(IMPOSSIBLE))
+        everything = log_sum_exp(by_class)
+        gaps = (call("least", everything - log, -math.log(self.least_share)) for log in by_class)
+        columns = np.unique(self.embedding.sources).tolist()
+        known = total(row.unplanned(self.embedding.grid, j) for j in columns) * (-1.0 / len(columns)) + 1.0
+        yield [
+            known
+            * (
+                call("least", gap, self.clipped_at) * -weights[0]
+                - call("ln", gap / self.damped_from + 1.0) * (self.damped_from * weights[1])
+            )
+            for gap in gaps
+        ]
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.embedding.check()
+        size = self.embedding.sources.size
+        for centres in self.centres.values():
+            checks.floats(centres, max(1, len(centres)), size)
+        self.statistic.check(n_classes, self.most_components, size)
+        borrowed = 1 if self.borrowed is None else self.borrowed
+        require(min(self.ridge, borrowed, self.tail_dof, self.damped_from, self.least_share) > 0, "density")
+
     @cached_property
     def components(self) -> Components:
         """The estimates."""
-        scatter = self.statistic
-        used = scatter.count > 1e-9 * scatter.count.max()
-        count, products, identity = (
-            scatter.count[used],
-            scatter.products[used],
-            np.eye(scatter.mean.shape[-1]),
-        )
-        dof, guess = np.maximum(count - 1, 0), 0.1 * len(identity)
-        covariances = (products.sum(axis=0, keepdims=True) + guess * identity) / (
-            dof.sum() + guess
-        ) + self.ridge * identity
-        if self.borrowed is not None:
-            covariances = (products + self.borrowed * covariances) / (dof + self.borrowed)[:, None, None]
-            covariances += self.ridge * identity
-        whitening = _inverse_factors(np.linalg.cholesky(covariances))
-        owners = np.nonzero(used)[0]
-        shares = count / np.bincount(owners, count)[owners]
-        return Components(
-            owners, np.log(shares), whitening, (whitening @ scatter.mean[used][..., None])[..., 0]
-        )
+        return Components.of(self.statistic, self.borrowed, self.ridge)
 
     @cached_property
     def _whitener(self) -> Whitener:
@@ -125,6 +151,21 @@ class DensityTerm(Term):
         """Rows x 1: the share of the columns whose values are not unplanned."""
         unplanned = self.embedding.grid.unplanned(table)[np.unique(self.embedding.sources)]
         return 1 - unplanned.sum(axis=0, dtype=np.uint16)[:, None] / len(unplanned)
+
+    def _log_components(self, point: Formula) -> list[Formula]:
+        _, log_shares, whitening, centres = self.components
+        constants = log_shares + np.log(np.diagonal(whitening, axis1=1, axis2=2)).sum(axis=1)
+        if self.borrowed is None:
+            # With one covariance, the squares of the point are the same for all and drop out.
+            constants -= (centres**2).sum(axis=1) / 2
+            return [
+                dot(point, slopes) + c for slopes, c in zip(centres @ whitening[0], constants, strict=True)
+            ]
+        power = -(self.tail_dof + centres.shape[1]) / 2
+        return [
+            call("ln", squared_distance(point, matrix, centre) + self.tail_dof) * power + constant
+            for matrix, centre, constant in zip(whitening, centres, constants, strict=True)
+        ]
 
     def _scatter(self, points: Array, labels: Labels) -> ComponentScatter:
         components, centres = np.zeros(len(labels), np.int32), list(self.centres.values())
@@ -151,30 +192,17 @@ class DensityTerm(Term):
         if self.borrowed is None:
             logs = np.multiply(distances, -0.5, out=distances)
         else:
-            distances += TAIL_DOF
+            distances += self.tail_dof
             logs = np.log(distances, out=distances)
-            logs *= -(TAIL_DOF + size) / 2
+            logs *= -(self.tail_dof + size) / 2
         logs += (log_shares + np.log(np.diagonal(whitening, axis1=1, axis2=2)[:, :size]).sum(axis=1))[:, None]
         logs -= logs.max(axis=0)
         densities = np.zeros((len(self.statistic.count), logs.shape[1]))
         _add_by_owner(np.exp(np.maximum(logs, -700, out=logs), out=logs), owners, densities)
-        gaps = -np.log(np.maximum(densities / densities.sum(axis=0), LEAST_SHARE)).T
-        return np.stack([-np.minimum(gaps, CLIPPED_AT), -DAMPED_FROM * np.log(1 + gaps / DAMPED_FROM)])
-
-
-@kernel
-def _inverse_factors(lower: Array) -> Array:
-    """Invert lower-triangular matrices by forward substitution."""
-    inverses = np.zeros(lower.shape)
-    for c in range(len(lower)):
-        for r in range(lower.shape[1]):
-            row = inverses[c, r]
-            row[r] = 1 / lower[c, r, r]
-            for m in range(r):
-                factor, earlier = lower[c, r, m] / lower[c, r, r], inverses[c, m]
-                for j in range(m + 1):
-                    row[j] -= factor * earlier[j]
-    return inverses
+        gaps = -np.log(np.maximum(densities / densities.sum(axis=0), self.least_share)).T
+        return np.stack(
+            [-np.minimum(gaps, self.clipped_at), -self.damped_from * np.log(1 + gaps / self.damped_from)]
+        )
 
 
 @kernel

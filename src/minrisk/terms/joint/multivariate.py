@@ -1,40 +1,47 @@
 """Numbers that are jointly Gaussian within each class: linear and quadratic discriminant analysis."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 from math import lgamma
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
+from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.statistics.scatter import Scatter
 from minrisk.tables.table import Table
-from minrisk.terms.independent.gaussian import GaussianTerm, checked, within_class_variance
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
+from minrisk.terms.independent.gaussian import LEAST_VARIANCE, GaussianTerm, checked, within_class_variance
 from minrisk.terms.joint.covariance import Ellipsoids, estimated, factored
 from minrisk.terms.joint.innovations import innovations
+from minrisk.terms.joint.marginals import marginal_formulas
 from minrisk.terms.joint.projections import FARTHEST, Whitener, add_linear, standardise
-from minrisk.terms.term import Parameter, Part, Term
+from minrisk.terms.term import Contingency, Parameter, Part, Term
+from minrisk.terms.textbook import EstimatedTerm
 
 _CELLS_OF_A_TILE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MultivariateTerm(Term):
+class MultivariateTerm(EstimatedTerm[Scatter]):
     """Gaussian by ML and MAP; multivariate t, the posterior predictive, by Bayes.
 
     The estimates are of z = (x - `origin`) / `unit` over the `varying` columns, so units do not matter.
     A missing value is integrated out, and a constant column gives no evidence.
     """
 
-    method: str = "bayes"
     is_shared: bool = False
+    least_variance: float = LEAST_VARIANCE
 
     def summarise(self, table: Table, labels: Labels) -> Scatter:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -78,6 +85,20 @@ class MultivariateTerm(Term):
             gains[:, rows] = np.diff(self._log_densities(distances, log_sds, counts), axis=0, prepend=0)
         yield from zip([self.columns[j] for j in self.varying], weights[0] * gains, strict=True)
 
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        return marginal_formulas(self, weights, row)
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        self.statistic.check(n_classes, len(self.columns))
+        require(self.least_variance > 0, "least variance")
+
+    def widened(self, other: Term[Any]) -> Self | None:
+        if type(other) is not type(self):
+            return None
+        wider = self.statistic.widened(len(other.columns))
+        return replace(self, columns=self.columns + other.columns, statistic=wider)
+
     def parameters(self) -> Iterator[Parameter]:
         for column, means in zip(self.columns, self.means.T, strict=True):
             yield Parameter(column, "mean", None, means)
@@ -92,7 +113,13 @@ class MultivariateTerm(Term):
             yield Parameter("", "degrees of freedom", None, dof)
 
     def information(self) -> Iterator[tuple[Part, float]]:
-        return GaussianTerm(columns=self.columns, statistic=self._moments).information()
+        return self._naive.information()
+
+    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
+        return self._naive.scales()
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        return self._naive.contingencies(totals)
 
     @cached_property
     def varying(self) -> Array:
@@ -127,7 +154,7 @@ class MultivariateTerm(Term):
     @cached_property
     def factors(self) -> Array:
         """The upper Cholesky factor of each of the ellipsoids' matrices."""
-        return factored(self.ellipsoids.matrices)
+        return factored(self.ellipsoids.matrices, self.least_variance)
 
     @property
     def is_linear(self) -> bool:
@@ -213,6 +240,10 @@ class MultivariateTerm(Term):
     @cached_property
     def _whitener(self) -> Whitener:
         return Whitener(self.whitening.swapaxes(1, 2), self.centres)
+
+    @property
+    def _naive(self) -> GaussianTerm:
+        return GaussianTerm(columns=self.columns, statistic=self._moments)
 
     @cached_property
     def _moments(self) -> Moments:

@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.errors import InputError, listed
 from minrisk.statistics.bags import Bags
 from minrisk.tables.table import Table
 from minrisk.tables.text.features import LENGTH, lengths, single_features
 from minrisk.tables.text.tokens import sized_blocks
+from minrisk.terms.formula.language import (
+    Formula,
+)
+from minrisk.terms.formula.row import Row
 from minrisk.terms.independent.multinomial import by_class, by_column
 from minrisk.terms.text.features import FeatureBlock, FeaturesTerm
 
@@ -18,6 +23,8 @@ from minrisk.terms.text.features import FeatureBlock, FeaturesTerm
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CountFeaturesTerm(FeaturesTerm):
     """The units are the cells above 0, and each is a feature known by its column."""
+
+    kinds = ("counts", LENGTH)
 
     def blocks(self, table: Table, size: int) -> Iterator[FeatureBlock]:
         from scipy.sparse import csr_array
@@ -37,6 +44,13 @@ class CountFeaturesTerm(FeaturesTerm):
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         return by_column(self.columns, self.sparse_contributions(table, weights))
+
+    def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
+        raise InputError(
+            f"The model pools the counts in {listed(map(repr, self.columns), 5)} by hashing, which a query "
+            "cannot do. Give those columns the kind 'numeric' or 'poisson', or fit naive Bayes "
+            "(--model naive)."
+        )
 
     def sparse_contributions(self, table: Table, weights: Array) -> list[Any]:
         """One CSR array of rows x columns per class."""

@@ -16,8 +16,7 @@ from minrisk.statistics.feature_counts import FeatureCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.text.features import Features
 
-Pooled = tuple[Array, Array]
-_FEW_ROWS = 5
+Scored = tuple[Array, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +29,17 @@ class Evidence:
     features: Features
     counts: Array
     shares: Array
+    few_rows: float
     shorter: "Evidence | None" = None
 
     @classmethod
     def of(
-        cls, features: Features, statistic: FeatureCounts, held_out: Labels | None, shorter: "Evidence | None"
+        cls,
+        features: Features,
+        statistic: FeatureCounts,
+        few_rows: float,
+        held_out: Labels | None,
+        shorter: "Evidence | None",
     ) -> "Evidence":
         """Look the features up. Given labels, each row's own amounts are first taken away."""
         amounts, sizes = statistic.looked_up(features.hashes), statistic.class_amounts[:, None]
@@ -49,7 +54,7 @@ class Evidence:
         size = sizes.sum(axis=0)
         size[size == 0] = np.inf
         amounts *= occurrences / size
-        return cls(features, amounts, sizes / size, shorter)
+        return cls(features, amounts, sizes / size, few_rows, shorter)
 
     @cached_property
     def totals(self) -> Array:
@@ -82,21 +87,21 @@ class Evidence:
     def backed_off(self) -> Array:
         """P(class | phrase) for classes of one size, smoothed toward what is expected."""
         exposure = self.shares * (self.totals / np.maximum((self.expected * self.shares).sum(axis=0), 1e-300))
-        rates = (self.counts + _FEW_ROWS * self.expected) / (exposure + _FEW_ROWS)
+        rates = (self.counts + self.few_rows * self.expected) / (exposure + self.few_rows)
         return rates / rates.sum(axis=0)
 
 
-def _total(evidence: Evidence) -> Pooled:
+def _total(evidence: Evidence) -> Scored:
     """Every occurrence adds its log ratio, as in naive Bayes."""
     return evidence.logs, evidence.features.counts * evidence.features.is_first
 
 
-def _scaled(evidence: Evidence) -> Pooled:
+def _scaled(evidence: Evidence) -> Scored:
     """A row is a unit vector, so a long one is not surer merely for being long."""
     return evidence.logs, evidence.features.first_amounts
 
 
-def _telling(evidence: Evidence) -> Pooled:
+def _telling(evidence: Evidence) -> Scored:
     """As `_scaled`, with each feature stretched by how unevenly it falls among the classes."""
     features, n_classes = evidence.features, len(evidence.counts)
     gaps = evidence.ratios - 1
@@ -106,36 +111,36 @@ def _telling(evidence: Evidence) -> Pooled:
     return evidence.logs, np.sqrt(squares / (one_entry + features.row_totals(squares)))
 
 
-def _rare(evidence: Evidence) -> Pooled:
+def _rare(evidence: Evidence) -> Scored:
     """As `_scaled`, for the features that few rows had."""
-    return evidence.logs, evidence.features.first_amounts / (1 + (evidence.totals / _FEW_ROWS) ** 2)
+    return evidence.logs, evidence.features.first_amounts / (1 + (evidence.totals / evidence.few_rows) ** 2)
 
 
-def _opening(evidence: Evidence) -> Pooled:
+def _opening(evidence: Evidence) -> Scored:
     """The i-th entry counts 1 / i."""
     features = evidence.features
     return evidence.logs, 1 / (1 + np.arange(len(features.rows)) - features.bounds[features.rows])
 
 
-def _closing(evidence: Evidence) -> Pooled:
+def _closing(evidence: Evidence) -> Scored:
     """The i-th entry from the end counts 1 / i."""
     features = evidence.features
     return evidence.logs, 1 / (features.bounds[features.rows + 1] - np.arange(len(features.rows)))
 
 
-def _surprise(evidence: Evidence) -> Pooled:
+def _surprise(evidence: Evidence) -> Scored:
     """As `_scaled`, with only what a phrase adds to its shorter phrases."""
     return np.log(evidence.backed_off / evidence.expected), evidence.features.first_amounts
 
 
-def _strongest(evidence: Evidence, sign: float) -> Pooled:
+def _strongest(evidence: Evidence, sign: float) -> Scored:
     """Only the entry that speaks most for the class, or with a negative sign most against it."""
     values = np.zeros(evidence.logs.shape)
     _keep_strongest(evidence.features.bounds, evidence.logs, sign, values)
     return values, np.ones(len(evidence.totals))
 
 
-POOLINGS: dict[str, Callable[[Evidence], Pooled]] = {
+POOLINGS: dict[str, Callable[[Evidence], Scored]] = {
     "total": _total,
     "scaled": _scaled,
     "telling": _telling,

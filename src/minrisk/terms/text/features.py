@@ -4,27 +4,25 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.statistics.bags import Bags
+from minrisk.statistics.checks import require
 from minrisk.statistics.cooccurrence import Cooccurrence
 from minrisk.statistics.feature_counts import FeatureCounts
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.vocabulary import Vocabulary
 from minrisk.tables.table import Table
 from minrisk.tables.text.features import LENGTH, PHRASES, Features
-from minrisk.terms.term import Part, Term
+from minrisk.terms.term import Part, Role, Term
 from minrisk.terms.text.discriminant import BagDiscriminant
 from minrisk.terms.text.evidence import POOLINGS, Evidence
 
 _COUNTING_BLOCK = 1 << 21
 _SCORING_BLOCK = 1 << 19
-# The prior on weights expects them to be near 1. Poolings overlap, so each should count for much less than
-# a log-likelihood; the discriminant is a change in probability, which is smaller than one in log odds.
-_POOLING_SCALE, _DISCRIMINANT_SCALE = 0.25, 2.0
 
 
 class FeatureBlock(NamedTuple):
@@ -55,11 +53,19 @@ class FeatureStatistics:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FeaturesTerm(Term):
+class FeaturesTerm(Term[FeatureStatistics]):
     """One part for each (kind of feature, pooling), then a discriminant over the `common` features."""
 
     poolings: tuple[tuple[str, str], ...]
     common: Vocabulary
+    # The prior on weights expects them to be near 1. Poolings overlap, so each should count for much less
+    # than a log-likelihood; the discriminant is a change in probability, which is smaller than in log odds.
+    pooling_scale: float = 0.25
+    discriminant_scale: float = 2.0
+    few_rows: float = 5.0
+
+    role = Role(is_silent_when_empty=True)
+    kinds: ClassVar[tuple[str, ...]]
 
     @abstractmethod
     def blocks(self, table: Table, size: int) -> Iterator[FeatureBlock]:
@@ -83,16 +89,22 @@ class FeaturesTerm(Term):
             for features, values, gains in self._weighted(block, weights):
                 _add_row_sums(features.bounds, values, gains, scores[block.rows])
 
-    def held_out_scores(self, sample: Table, labels: Labels) -> Array:
-        scores = np.zeros((len(self.parts), sample.n_rows, labels.n_classes))
-        for block in self.scoring_blocks(sample):
-            evidence = self._evidence(block, labels[block.rows])
-            for (kind, pooling), part in zip(self.poolings, scores[:-1], strict=True):
-                values, gains = POOLINGS[pooling](evidence[kind])
-                _add_row_sums(block.features[kind].bounds, values, gains, part[block.rows])
-            scores[-1, block.rows] = self._discriminant.held_out(self._common(block)[1], labels[block.rows])
-        scores *= self._scales[:, None, None]
-        return scores
+    def part_scores(self, table: Table, n_classes: int) -> Array:
+        return self._part_scores(table, n_classes, None)
+
+    def left_out_scores(self, sample: Table, labels: Labels) -> Array:
+        return self._part_scores(sample, labels.n_classes, labels)
+
+    def check(self, n_classes: int) -> None:
+        super().check(n_classes)
+        require(len(self.statistic.by_kind) == len(self.kinds) and self.few_rows > 0, "features")
+        require(
+            all(kind in self.kinds and pooling in POOLINGS for kind, pooling in self.poolings), "poolings"
+        )
+        for counted in self.statistic.by_kind:
+            counted.check(n_classes)
+        self.common.check()
+        self.statistic.together.check(n_classes, len(self.common))
 
     def scoring_blocks(self, table: Table) -> Iterator[FeatureBlock]:
         """Blocks whose arrays of classes x entries stay small."""
@@ -104,6 +116,21 @@ class FeaturesTerm(Term):
         for features, values, gains in self._weighted(block, weights):
             _spread(features.starts, features.ends, values, gains, shares)
         return shares
+
+    def _part_scores(self, table: Table, n_classes: int, left_out: Labels | None) -> Array:
+        scores = np.zeros((len(self.parts), table.n_rows, n_classes))
+        for block in self.scoring_blocks(table):
+            own = None if left_out is None else left_out[block.rows]
+            evidence, bags = self._evidence(block, own), self._common(block)[1]
+            for (kind, pooling), part in zip(self.poolings, scores[:-1], strict=True):
+                values, gains = POOLINGS[pooling](evidence[kind])
+                _add_row_sums(block.features[kind].bounds, values, gains, part[block.rows])
+            if own is None:
+                shares = np.ascontiguousarray(self._discriminant.shares(bags))
+                _add_row_sums(bags.bounds, shares, np.ones(len(bags.items)), scores[-1, block.rows])
+            else:
+                scores[-1, block.rows] = self._discriminant.held_out(bags, own)
+        return scores * self._scales[:, None, None]
 
     def _weighted(self, block: FeatureBlock, weights: Array) -> Iterator[tuple[Features, Array, Array]]:
         """For each part that has a weight: its features, values and weighted gains."""
@@ -121,7 +148,8 @@ class FeaturesTerm(Term):
         evidence: dict[str, Evidence] = {}
         shorter = dict(zip(PHRASES[1:], PHRASES, strict=False))
         for (kind, features), counts in zip(block.features.items(), self.statistic.by_kind, strict=True):
-            evidence[kind] = Evidence.of(features, counts, held_out, evidence.get(shorter.get(kind, "")))
+            before = evidence.get(shorter.get(kind, ""))
+            evidence[kind] = Evidence.of(features, counts, self.few_rows, held_out, before)
         _ignore_length_if_all_new(evidence[LENGTH], next(iter(evidence.values())))
         return evidence
 
@@ -133,7 +161,7 @@ class FeaturesTerm(Term):
 
     @property
     def _scales(self) -> Array:
-        return np.append(np.full(len(self.poolings), _POOLING_SCALE), _DISCRIMINANT_SCALE)
+        return np.append(np.full(len(self.poolings), self.pooling_scale), self.discriminant_scale)
 
     @cached_property
     def _discriminant(self) -> BagDiscriminant:
@@ -143,10 +171,10 @@ class FeaturesTerm(Term):
 def _ignore_length_if_all_new(length: Evidence, units: Evidence) -> None:
     """A row whose units are all new says nothing by its length either."""
     bounds = units.features.bounds
-    is_unplanned = (np.bincount(units.features.rows, units.totals, len(bounds) - 1) == 0) & (
+    is_all_new = (np.bincount(units.features.rows, units.totals, len(bounds) - 1) == 0) & (
         np.diff(bounds) > 0
     )
-    length.counts[:, is_unplanned[length.features.rows]] = 0
+    length.counts[:, is_all_new[length.features.rows]] = 0
 
 
 @kernel

@@ -91,7 +91,8 @@ def density_term(
     if not chosen:
         return None
     chosen.sort(key=lambda c: grid.columns[c.source])
-    embedding = Embedding(grid, *map(np.array, list(zip(*chosen, strict=True))[1:]))
+    _, sources, lookup, middles, scales = map(np.array, zip(*chosen, strict=True))
+    embedding = Embedding(grid, sources, lookup, middles, scales)
     centres = {}
     if shape.components > 1:
         most = min(shape.components, _MOST_PRODUCTS // (labels.n_classes * len(chosen) ** 2))

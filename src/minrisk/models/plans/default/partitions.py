@@ -34,7 +34,7 @@ def partition_terms(
     for number, (family, (n_trees, share, at_random, cells)) in enumerate(_FAMILIES.items()):
         own_seed = len(_FAMILIES) * seed + number
         seeds = np.random.default_rng([seed, number]).integers(1 << 62, size=n_trees).tolist()
-        is_shaping = shaping_rows(own_seed, n_trees, len(labels))
+        is_shaping = shaping_rows(own_seed, n_trees, labels)
         grower = _Grower(grid.codes(sample), len(grid.numeric), labels, is_shaping, seeds, n_jobs)
         tries = min(_MOST_TRIES, max(1, round(share * len(grid.columns))))
         growth, pilot = grower.piloted(Growth(tries, at_random, cells))

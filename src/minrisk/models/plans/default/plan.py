@@ -1,17 +1,21 @@
 """The default classifier's terms. docs/methods.md gives the whole method."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from minrisk.compute.threads import in_threads, serial_blas
+from minrisk.families import FAMILIES
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.plans.default.densities import SHAPES, Candidates, density_term
 from minrisk.models.plans.default.groups import group_term
 from minrisk.models.plans.default.partitions import partition_terms
 from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
 from minrisk.models.plans.default.text import plan_counts, plan_text
+from minrisk.models.plans.textbook import naive_terms
+from minrisk.models.recipe import Recipe
 from minrisk.models.weighing.solver import MOST_SCORES
 from minrisk.statistics.labels import Labels
 from minrisk.tables.schema import Schema
@@ -21,7 +25,6 @@ from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.histogram import HistogramTerm
 from minrisk.terms.independent.bernoulli import BernoulliTerm
 from minrisk.terms.independent.gaussian import GaussianTerm
-from minrisk.terms.independent.poisson import PoissonTerm
 from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
 
@@ -35,7 +38,7 @@ def default_plan(schema: Schema, sample: Sample, seed: int, n_jobs: int | None) 
     )
     n_parts = min(len(numeric) + len(categorical), MOST_COLUMNS) + 40 * (1 + len(schema.of_kind("text")))
     sample = sample.thinned(MOST_SCORES // (n_parts * len(sample.classes)))
-    terms = _stated_families(schema)
+    terms = _stated_families(schema, sample)
     with serial_blas():
         if len(numeric) + len(categorical) > MOST_COLUMNS:
             terms += _of_all_columns(numeric, categorical, sample)
@@ -64,10 +67,11 @@ def _searched(grid: Grid, sample: Table, labels: Labels, seed: int, n_jobs: int 
     return [*singles, *partitions, *filter(None, in_threads(lambda search: search(), searches, n_jobs))]
 
 
-def _stated_families(schema: Schema) -> list[Term]:
-    """A column whose family the user states is read as that family alone."""
-    families = {"gaussian": GaussianTerm, "poisson": PoissonTerm, "bernoulli": BernoulliTerm}
-    return [family(columns=schema.of_kind(kind)) for kind, family in families.items() if schema.of_kind(kind)]
+def _stated_families(schema: Schema, sample: Sample) -> list[Term]:
+    """A column whose family the user states is read as that family alone, unless the search reads it."""
+    kinds = [kind for kind in FAMILIES if kind not in ("categorical", "kernel", "multinomial", "text")]
+    stated = replace(schema, groups={kind: schema.of_kind(kind) for kind in kinds})
+    return naive_terms(Recipe(), stated, sample, kinds)
 
 
 def _of_all_columns(numeric: Names, categorical: Names, sample: Sample) -> list[Term]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from minrisk.statistics.counts import CategoryCounts, mutual_information
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.grid import Grid
-from minrisk.terms.independent.categorical import CategoricalTerm
 from minrisk.terms.independent.gaussian import GaussianTerm
 
 MOST_COLUMNS = 300
@@ -19,16 +19,16 @@ def screened(numeric: Names, categorical: Names, sample: Table, labels: Labels) 
     """
     from scipy.special import chdtrc
 
-    chances: dict[str, tuple[float, float]] = {}
-    for plan in (GaussianTerm(columns=numeric), CategoricalTerm(columns=categorical)):
-        if plan.columns:
-            term = plan.with_statistic(plan.summarise(sample, labels))
-            ratios = 2 * len(labels) * np.array([nats for _, nats in term.information()]).round(9)
-            cells = np.diff(term.starts) - 2 if isinstance(term, CategoricalTerm) else 1
-            tails = chdtrc(np.maximum(cells, 1) * (labels.n_classes - 1), np.maximum(ratios, 0))
-            chances.update(
-                zip(term.columns, zip(tails.tolist(), (-ratios).tolist(), strict=True), strict=True)
-            )
+    means = GaussianTerm(columns=numeric).summarise(sample, labels) if numeric else None
+    counts = CategoryCounts.of(sample.categories(categorical), labels)
+    nats = [n for _, n in GaussianTerm(columns=numeric, statistic=means).information()] if means else []
+    nats += map(mutual_information, np.split(counts.counts, counts.starts[1:])[:-1])
+    ratios = 2 * len(labels) * np.round(nats, 9)
+    cells = np.append(np.ones(len(numeric)), np.maximum(np.diff(counts.starts) - 2, 1))
+    tails = chdtrc(cells * (labels.n_classes - 1), np.maximum(ratios, 0))
+    chances = dict(
+        zip(numeric + categorical, zip(tails.tolist(), (-ratios).tolist(), strict=True), strict=True)
+    )
     passed = [name for name, (tail, _) in chances.items() if tail < 0.05 / len(chances)]
     kept = set(sorted(passed, key=chances.__getitem__)[:MOST_COLUMNS])
     return tuple(name for name in numeric if name in kept), tuple(

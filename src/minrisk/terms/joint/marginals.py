@@ -1,10 +1,11 @@
-"""Multivariate Gaussian and t densities, with missing values integrated out.
+"""Multivariate Gaussian and t densities as formulas, with missing values integrated out.
 
 With P the precision matrix and M the missing columns, the distance over the other columns is that of the row
 whose gaps are filled with their conditional means, and the log determinant gains log det P[M, M].
 """
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,14 +26,16 @@ from minrisk.terms.formula.language import (
     vector,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.joint.multivariate import MultivariateTerm
 from minrisk.terms.joint.projections import FARTHEST
+
+if TYPE_CHECKING:
+    from minrisk.terms.joint.multivariate import MultivariateTerm
 
 # Bounds classes x gaps^3, with which the formula's length grows.
 _MOST_WORK = 60_000
 
 
-def multivariate_scores(term: MultivariateTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
+def marginal_formulas(term: "MultivariateTerm", weights: Array, row: Row) -> Iterator[list[Formula]]:
     """A row with more gaps than the formula has room for is a fault."""
     numbers = [row.number(term.columns[j]) for j in term.varying]
     if not numbers:
@@ -118,14 +121,14 @@ class _Marginal:
         return entry - total(before[s] * self.reduced[b][s] / self.reduced[s][s] for s in range(b))
 
 
-def _linear(term: MultivariateTerm, z: list[Formula], marginal: _Marginal) -> Iterator[Formula]:
+def _linear(term: "MultivariateTerm", z: list[Formula], marginal: _Marginal) -> Iterator[Formula]:
     point = marginal.filled(z)
     for mean in term.ellipsoids.means:
         yield dot(point, marginal.precision @ mean) - marginal.distance(mean.tolist()) * 0.5
 
 
 def _quadratic(
-    term: MultivariateTerm, z: list[Formula], marginals: list[_Marginal], n_gaps: Formula
+    term: "MultivariateTerm", z: list[Formula], marginals: list[_Marginal], n_gaps: Formula
 ) -> Iterator[Formula]:
     means, _, stretch, dof = term.ellipsoids
     for k, mean in enumerate(means):
