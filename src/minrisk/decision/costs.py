@@ -32,6 +32,11 @@ class Expression(NamedTuple):
     columns: tuple[str, ...]
     text_columns: tuple[str, ...]
 
+    @property
+    def is_column(self) -> bool:
+        """Whether the whole cost is one column."""
+        return self.polars.meta.is_column()
+
 
 def as_cost(value: Any, where: str) -> Cost:
     """Check a cost and give it its one form. `where` names it in a message."""
