@@ -10,7 +10,8 @@ import polars as pl
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from minrisk.decision.loss import Loss, plain_labels
+from minrisk.decision.loss import Loss
+from minrisk.decision.loss_table import plain_labels
 from minrisk.errors import InputError, MinriskError, note
 from minrisk.estimators.sources import source_of
 from minrisk.models.classifier import Classifier

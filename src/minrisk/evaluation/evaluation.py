@@ -9,8 +9,9 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision.amounts import figure
+from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
-from minrisk.decision.rule import Decisions, by_position, decide_with_costs, incurred
+from minrisk.decision.rule import by_position, decide_with_costs, incurred
 from minrisk.display import Printable, text_table
 from minrisk.models.classifier import Classifier
 from minrisk.probability.bootstrap import bootstrap

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.capacity import row_limits
+from minrisk.decision.limits.capacity import row_limits
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import by_position
 from minrisk.decision.shift import class_shares

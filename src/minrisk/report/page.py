@@ -12,7 +12,7 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from minrisk.decision.amounts import figure
-from minrisk.decision.rule import Decisions
+from minrisk.decision.decisions import Decisions
 from minrisk.evaluation.bounds import bayes_risk_bounds
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.files.writing.atomic import replacing

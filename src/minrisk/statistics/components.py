@@ -1,6 +1,7 @@
 """The scatter of each component of each class's mixture."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from minrisk.compute.jit import Array
 from minrisk.statistics import checks
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels, among_classes
+from minrisk.statistics.moments import Moments
 from minrisk.statistics.scatter import Scatter
 
 
@@ -40,6 +42,14 @@ class ComponentScatter:
         return ComponentScatter(
             *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.products))
         )
+
+    def moments(self) -> Moments:
+        """Each coordinate alone, over all of a class's components."""
+        count, squares = (
+            np.broadcast_to(self.count[..., None], self.mean.shape),
+            np.einsum("kcii->kci", self.products),
+        )
+        return reduce(Moments.merged, map(Moments, *(a.swapaxes(0, 1) for a in (count, self.mean, squares))))
 
     def check(self, n_classes: int, n_components: int, size: int) -> None:
         """Raise ValueError unless the shapes agree, and no sum of squares is negative but for rounding."""

@@ -36,6 +36,12 @@ class Moments:
             shift = total / np.where(count > 0, count, 1)
             return cls(count, origin + shift, np.maximum(squares - total * shift, 0))
 
+    @classmethod
+    def of_indicators(cls, count: Array, ones: Array) -> "Moments":
+        """Of values that are 0 or 1."""
+        mean = ones / np.where(count > 0, count, 1)
+        return cls(count, mean, ones * (1 - mean))
+
     def merged(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows."""
         count = self.count + other.count

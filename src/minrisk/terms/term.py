@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from minrisk.terms.formula.language import (
     Formula,
 )
 from minrisk.terms.formula.row import Row
+
+if TYPE_CHECKING:
+    from minrisk.terms.averages import Averages
 
 Statistic = TypeVar("Statistic", bound=Any)
 
@@ -165,6 +168,10 @@ class Term(ABC, Generic[Statistic]):
 
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         """(column, about its mean and standard deviation in training), for numeric columns."""
+        return iter(())
+
+    def averages(self) -> Iterator["Averages"]:
+        """Quantities of single columns whose moments in each class the term holds exactly."""
         return iter(())
 
     def contingencies(self, totals: Array) -> Iterator[Contingency]:

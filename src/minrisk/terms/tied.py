@@ -11,6 +11,7 @@ from minrisk.compute.jit import Array
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.language import (
     Formula,
 )
@@ -61,6 +62,9 @@ class TiedTerm(Term[Any]):
 
     def respelled(self, statistic: Any) -> Any:
         return self.inner.respelled(statistic)
+
+    def averages(self) -> Iterator[Averages]:
+        return self.inner.averages()
 
     def parameters(self) -> Iterator[Parameter]:
         return self.inner.parameters()

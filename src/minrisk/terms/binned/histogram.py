@@ -13,6 +13,7 @@ from minrisk.statistics.checks import require
 from minrisk.statistics.counts import Counts, starts_of
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.shrunk import ShrunkTerm
 from minrisk.terms.formula.language import (
@@ -91,6 +92,9 @@ class HistogramTerm(ShrunkTerm[Counts]):
         return (
             Contingency(column, own, True) for column, own in zip(self.columns, self.by_part, strict=True)
         )
+
+    def averages(self) -> Iterator[Averages]:
+        yield Averages.of_cells(self.contingencies(np.empty(0)), self.cells)
 
     def parameters(self) -> Iterator[Parameter]:
         for j, column in enumerate(self.columns):

@@ -17,6 +17,7 @@ from minrisk.statistics.pairs import PairCounts
 from minrisk.tables.table import Table
 from minrisk.tables.values.categories import Categories
 from minrisk.tables.values.equality import Matcher, in_order
+from minrisk.terms.averages import Averages
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.formula.language import (
     Formula,
@@ -112,6 +113,9 @@ class PairedTerm(SmoothedTerm[PairCounts]):
 
     def respelled(self, statistic: PairCounts) -> PairCounts:
         return PairCounts(statistic.singles.spelled_as(self.statistic.singles), statistic.counts)
+
+    def averages(self) -> Iterator[Averages]:
+        yield Averages.of_cells(self.contingencies(np.empty(0)), lambda table: self.cells(table).T)
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
         cells = self._categories(table).recoded(self._matchers)

@@ -14,7 +14,9 @@ from minrisk.statistics import checks
 from minrisk.statistics.bags import BagCounts
 from minrisk.statistics.counts import Counts, mutual_information
 from minrisk.statistics.labels import Labels
+from minrisk.statistics.moments import Moments
 from minrisk.tables.table import Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.language import (
     Formula,
     choice,
@@ -79,6 +81,13 @@ class BernoulliTerm(SmoothedTerm[Counts], BelievingTerm[Counts]):
     def contingencies(self, totals: Array) -> Iterator[Contingency]:
         for column, counts in zip(self.columns, self.statistic.counts.swapaxes(0, 1), strict=True):
             yield Contingency(column, np.vstack([np.maximum(totals - counts.sum(axis=0), 0), counts]), False)
+
+    def averages(self) -> Iterator[Averages]:
+        def presences(table: Table, which: Array) -> Array:
+            return np.sign(table.numbers(tuple(self.columns[j] for j in which))).clip(0)
+
+        count, ones = self.statistic.counts.sum(axis=0).T, self.statistic.counts[1].T
+        yield Averages(self.columns, Moments.of_indicators(count, ones), presences)
 
     def parameters(self) -> Iterator[Parameter]:
         for column, log_present in zip(self.columns, self.log_likelihoods[1], strict=True):

@@ -14,6 +14,7 @@ from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher, in_order
+from minrisk.terms.averages import Averages
 from minrisk.terms.binned.cells import CellTerm
 from minrisk.terms.formula.language import (
     Formula,
@@ -68,6 +69,9 @@ class CategoricalTerm(CellTerm[CategoryCounts], SmoothedTerm[CategoryCounts], Be
 
     def respelled(self, statistic: CategoryCounts) -> CategoryCounts:
         return statistic.spelled_as(self.statistic)
+
+    def averages(self) -> Iterator[Averages]:
+        yield Averages.of_cells(self.contingencies(np.empty(0)), self.cells)
 
     def parameters(self) -> Iterator[Parameter]:
         for j, (column, levels) in enumerate(zip(self.columns, self.statistic.levels, strict=True)):

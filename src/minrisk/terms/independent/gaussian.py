@@ -16,6 +16,7 @@ from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.tables.table import Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.functions import (
     standardised,
 )
@@ -94,6 +95,9 @@ class GaussianTerm(BelievingTerm[Moments]):
         return (
             Contingency(name, self.statistic.binned(j, totals), True) for j, name in enumerate(self.columns)
         )
+
+    def averages(self) -> Iterator[Averages]:
+        yield Averages.of_numbers(self.columns, self.statistic)
 
     def parameters(self) -> Iterator[Parameter]:
         dof, mean, variance = self._estimates

@@ -15,6 +15,7 @@ from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.tables.table import Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.functions import (
     LARGEST_COUNT,
     log_gamma,
@@ -77,6 +78,9 @@ class PoissonTerm(BelievingTerm[Moments]):
 
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         return zip(self.columns, self.statistic.scales(), strict=True)
+
+    def averages(self) -> Iterator[Averages]:
+        yield Averages.of_numbers(self.columns, self.statistic)
 
     def parameters(self) -> Iterator[Parameter]:
         for j, column in enumerate(self.columns):

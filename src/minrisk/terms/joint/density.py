@@ -16,6 +16,7 @@ from minrisk.statistics.components import ComponentScatter, nearest
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.functions import (
     log_sum_exp,
 )
@@ -127,6 +128,12 @@ class DensityTerm(Term[ComponentScatter]):
             )
             for gap in gaps
         ]
+
+    def averages(self) -> Iterator[Averages]:
+        def coordinates(table: Table, which: Array) -> Array:
+            return self.embedding.coordinates(table)[:, which]
+
+        yield Averages(self.embedding.columns, self.statistic.moments(), coordinates)
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)

@@ -17,6 +17,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.statistics.moments import Moments
 from minrisk.statistics.scatter import Scatter
 from minrisk.tables.table import Table
+from minrisk.terms.averages import Averages
 from minrisk.terms.formula.language import (
     Formula,
 )
@@ -98,6 +99,9 @@ class MultivariateTerm(EstimatedTerm[Scatter]):
             return None
         wider = self.statistic.widened(len(other.columns))
         return replace(self, columns=self.columns + other.columns, statistic=wider)
+
+    def averages(self) -> Iterator[Averages]:
+        return self._naive.averages()
 
     def parameters(self) -> Iterator[Parameter]:
         for column, means in zip(self.columns, self.means.T, strict=True):
