@@ -7,7 +7,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.errors import listed, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.training_ranges import known_scales
+from minrisk.models.explaining.known_values import known_scales
 from minrisk.tables.table import Table
 
 _ROWS_FOR_CATEGORIES, _ROWS_FOR_SCALES, _MOST_CELLS = 10_000, 1000, 250_000
