@@ -133,8 +133,6 @@ def test_the_scorer_is_minus_the_mean_loss_and_tunes_a_search():
     assert scorer(search, X, y) == pytest.approx(-np.where(passed, (y == "fraud") * 10 * X.amount, 10).mean())
 
 
-def test_errors_name_the_remedy_for_flags_and_short_tables():
-    with pytest.raises(mr.InputError, match="vip = true"):
-        mr.Loss.by_action({"act": {"a": "CASE WHEN vip THEN 2 ELSE 1 END"}})
+def test_errors_name_the_remedy_for_short_tables():
     with pytest.raises(mr.InputError, match="The data has 2 rows, but there are 3"):
         mr.decide([[1.0]] * 3, mr.Loss.by_action({"act": {"a": "amount"}}), data=TABLE)

@@ -81,9 +81,15 @@ class Loss(LossTable):
 
     @classmethod
     def from_json(cls, plain: Mapping[str, Any]) -> "Loss":
-        """The inverse of `to_json`."""
-        rows = (dict(zip(plain["truths"], row, strict=True)) for row in plain["costs"])
-        return cls.by_action(dict(zip(plain["actions"], rows, strict=True)))
+        """The inverse of `to_json`. Expressions are parsed on first use, so a model loads whatever they say."""
+        actions, truths = tuple(plain["actions"]), tuple(plain["truths"])
+        costs = tuple(
+            tuple(cost if isinstance(cost, str) else as_cost(float(cost), "A saved cost") for cost in row)
+            for row in plain["costs"]
+        )
+        if not (actions and truths) or [*map(len, costs)] != [len(set(truths))] * len(set(actions)):
+            raise ValueError("a loss without one cost for each action and truth")
+        return cls(actions=actions, truths=truths, costs=costs)
 
 
 def as_loss(loss: Any, classes: Iterable[Any]) -> Loss:

@@ -70,14 +70,14 @@ class LossTable(Printable):
 
     @cached_property
     def text_columns(self) -> set[str]:
-        """Those of `columns` that are read as strings. The rest are read as numbers."""
+        """Those of `columns` that are wanted as they are spelled. The rest are read in their own types."""
         return {name for text in self._expressions for name in parsed(text).text_columns}
 
     @cached_property
     def cost_columns(self) -> tuple[str, ...]:
         """The columns that are named as a whole cost. They hold prices, not evidence, so are not features."""
         expressions = map(parsed, self._expressions)
-        return tuple(dict.fromkeys(each.columns[0] for each in expressions if each.polars.meta.is_column()))
+        return tuple(dict.fromkeys(each.columns[0] for each in expressions if each.is_column))
 
     @cached_property
     def matrix(self) -> Array | None:
