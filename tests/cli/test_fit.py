@@ -146,7 +146,9 @@ def test_the_model_remembers_what_means_missing(run, fit, update, loans):
     assert_alike(mr.load("m.model"), fitted.partial_fit(blank.drop("outcome"), blank["outcome"]), blank)
     np.testing.assert_allclose(decided(run, coded), fitted.predict_proba(blank)[:, 1], atol=1e-9)
     taken_back = decided(run, coded, "--not-missing=-999")
-    np.testing.assert_allclose(taken_back, fitted.predict_proba(coded)[:, 1], atol=1e-9)
+    np.testing.assert_allclose(fitted.predict_proba(coded), fitted.predict_proba(blank), atol=1e-9)
+    nearly = coded.with_columns(pl.col("income").cast(float).replace(-999, -999 + 1e-9))
+    np.testing.assert_allclose(taken_back, fitted.predict_proba(nearly)[:, 1], atol=1e-9)
 
 
 @pytest.mark.parametrize("model", MODELS)

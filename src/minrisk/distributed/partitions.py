@@ -1,5 +1,6 @@
 """A Dask DataFrame as a source of examples. Rows stay on the workers, and only summaries travel."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
@@ -11,23 +12,30 @@ from dask import delayed, is_dask_collection
 
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError
-from minrisk.models.fitting.examples import Examples, Summary, taken_out
+from minrisk.models.fitting.examples import Examples, Summary, label_counts, taken_out
+from minrisk.models.fitting.labelling import spellings_of_classes
+from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column
+from minrisk.tables.table import Table
 
 _MERGED_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
 class Partitions:
-    """For each partition that has rows: its first row's number, and its X, y, weights and groups, still lazy."""
+    """For each partition that has rows: its first row's number, and its lazy X, y, weights and groups."""
 
     pieces: list[tuple[Any, ...]]
+    known: tuple[Any, ...]
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Partitions":
+    def of(
+        cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, known: tuple[Any, ...] = ()
+    ) -> "Partitions":
         """The others are column names, Dask Series partitioned like X, or values in memory.
 
         This counts the rows, since spotting an ID column and naming a bad row both need the rows' numbers.
+        It counts the labels too, so that all partitions spell the classes alike.
         """
         if y is None:
             raise InputError("A classifier needs labels. Pass as y the name of the column that holds them.")
@@ -36,12 +44,35 @@ class Partitions:
         # Optimised apart, X and y could have their partitions fused differently.
         is_alone = not any(map(is_dask_collection, (y, sample_weight, groups)))
         tables = frame.to_delayed(optimize_graph=is_alone)
-        bounds = [0, *accumulate(computed([delayed(len)(table) for table in tables]))]
+        parts = {"y": y, "sample_weight": sample_weight, "groups": groups}
+        indexed = {
+            what: part
+            for what, part in parts.items()
+            if hasattr(part, "iloc") and not is_dask_collection(part)
+        }
+        own = (
+            _split(y, "y", [0] * (len(tables) + 1))
+            if is_dask_collection(y) or isinstance(y, str)
+            else [None] * len(tables)
+        )
+        sizes, counts, indexes = zip(
+            *computed([delayed(_glance)(*each, bool(indexed)) for each in zip(tables, own, strict=True)]),
+            strict=True,
+        )
+        bounds = [0, *accumulate(sizes)]
+        for what, part in indexed.items():
+            require_same_order(indexes[0].append(list(indexes[1:])).to_series(), part, what)
+        found = sum(counts, Counter()) if own[0] is not None else _loose_labels(as_column(y, "y"))
+        # Dask turns a column of objects into strings.
+        known = known or ((False, True) if found and set(found) <= {"True", "False"} else ())
         if bounds[-1] == 0:
             raise InputError("The Dask DataFrame has no rows. Check the files that it reads and its filters.")
-        labels, weights = _split(y, "y", bounds), _split(sample_weight, "sample_weight", bounds)
-        pieces = zip(pairwise(bounds), tables, labels, weights, _split(groups, "groups", bounds), strict=True)
-        return cls([(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone])
+        split = [_split(part, what, bounds) for what, part in parts.items()]
+        pieces = zip(pairwise(bounds), tables, *split, strict=True)
+        return cls(
+            [(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone],
+            spellings_of_classes(found, known),
+        )
 
     def fold(
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
@@ -50,12 +81,23 @@ class Partitions:
 
         Every task is a pure function of its inputs, so Dask can repeat those of a lost worker.
         """
-        shared = delayed(partial(_summarised, work), traverse=False)
+        shared = delayed(partial(_summarised, work, self.known), traverse=False)
         level = [delayed(_call)(shared, number, *piece) for number, piece in enumerate(self.pieces)]
         while len(level) > 1:
             groups = (level[i : i + _MERGED_AT_ONCE] for i in range(0, len(level), _MERGED_AT_ONCE))
             level = [delayed(_merged)(merge, *group) for group in groups]
         return computed(level[0])
+
+
+def _glance(X: Any, y: Any, with_index: bool) -> tuple[int, Counter[Any], Any]:
+    """A partition's length, its labels' counts, and perhaps its index."""
+    counts = Counter() if y is None else _loose_labels(as_column(X[y] if isinstance(y, str) else y, "y"))
+    return len(X), counts, X.index if with_index else None
+
+
+def _loose_labels(labels: Table) -> Counter[Any]:
+    """Those that may be spelled in several ways."""
+    return Counter({} if labels.declared or labels.is_numeric()[0] else label_counts(labels))
 
 
 def _split(values: Any, what: str, bounds: list[int]) -> list[Any]:
@@ -85,10 +127,15 @@ def _call(function: Callable[..., Summary], *arguments: Any) -> Summary:
 
 
 def _summarised(
-    work: Callable[[Examples, int], Summary], number: int, start: int, X: Any, *parts: Any
+    work: Callable[[Examples, int], Summary],
+    known: tuple[Any, ...],
+    number: int,
+    start: int,
+    X: Any,
+    *parts: Any,
 ) -> Summary | None:
     try:
-        examples = Examples.of(*taken_out(X, *parts))
+        examples = Examples.of(*taken_out(X, *parts), known=known)
     except InputError as error:
         raise InputError(f"In the partition that starts at index {start:,}: {error}") from None
     return work(examples.starting_at(start), number) if len(X) else None

@@ -42,7 +42,7 @@ class BaseModel(BaseEstimator):
         """Learn from more rows. New classes and categories may arrive at any time."""
         if not hasattr(self, "classifier_"):
             return self._fit(X, y, sample_weight, () if classes is None else plain_labels(classes))
-        before, source = self.classifier_, source_of(X, y, sample_weight)
+        before, source = self.classifier_, source_of(X, y, sample_weight, fitted=self.classifier_)
         self._with_core(updating.updated(before, source, self.n_jobs))
         if (advice := updating.outgrown(self.classifier_)) and not updating.outgrown(before):
             note(advice)
@@ -51,7 +51,7 @@ class BaseModel(BaseEstimator):
     def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """A new model with this one's plan and only these rows. The two can `merge`."""
         return copy(self)._with_core(
-            updating.refitted(self._core, source_of(X, y, sample_weight), self.n_jobs)
+            updating.refitted(self._core, source_of(X, y, sample_weight, fitted=self._core), self.n_jobs)
         )
 
     def merge(self, other: "BaseModel") -> Self:
@@ -88,7 +88,9 @@ class BaseModel(BaseEstimator):
         raise NotImplementedError
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, classes: tuple[Any, ...]) -> Self:
-        classifier = fit(self._recipe(), source_of(X, y, sample_weight), self.loss, self.n_jobs, classes)
+        classifier = fit(
+            self._recipe(), source_of(X, y, sample_weight, known=classes), self.loss, self.n_jobs, classes
+        )
         target = y if isinstance(y, str) else getattr(y, "name", None)
         return self._with_core(
             replace(classifier, target=target) if isinstance(target, str) and target else classifier

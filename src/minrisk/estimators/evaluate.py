@@ -8,6 +8,7 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing
@@ -18,10 +19,10 @@ from minrisk.decision.posteriors import as_posterior, truth_codes
 from minrisk.decision.shift import shift_priors
 from minrisk.errors import InputError, note
 from minrisk.estimators.classifier import BaseClassifier
-from minrisk.estimators.sources import taken_out
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
-from minrisk.models.fitting.examples import Examples
+from minrisk.models.fitting.examples import Examples, taken_out
+from minrisk.tables.adapters.alignment import require_fixed_order, require_same_order
 from minrisk.tables.values.equality import Matcher
 
 
@@ -46,8 +47,13 @@ def evaluate(
     period is predicted from earlier ones. `priors` evaluates for a population with those class shares.
     `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then not features.
     """
-    X, y, sample_weight = taken_out(X.collect() if hasattr(X, "collect") else X, y, sample_weight)
-    X, groups, time = taken_out(X, groups, time)
+    if isinstance(X, pl.LazyFrame):
+        if not isinstance(y, str):
+            require_fixed_order(X, "X")
+        X = X.collect()
+    X, y, sample_weight, groups, time = taken_out(X, y, sample_weight, groups, time)
+    for what, part in ("groups", groups), ("time", time):
+        require_same_order(X, part, what)
     examples = Examples.of(X, y, sample_weight)
     if isinstance(model, BaseClassifier):
         loss = model.loss if loss is None else loss

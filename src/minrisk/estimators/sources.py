@@ -8,7 +8,12 @@ import polars as pl
 from sklearn.utils import column_or_1d
 
 from minrisk.errors import InputError
-from minrisk.models.fitting.examples import Batches, Examples, Source, taken_out
+from minrisk.files.reader import TableFile
+from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.examples import Batches, Examples, Source, label_counts, taken_out
+from minrisk.models.fitting.from_files import further_rows, labelled_rows
+from minrisk.models.fitting.labelling import spellings_of_classes
+from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_column
 
 _ROWS_OF_A_BATCH = 1 << 17
@@ -19,27 +24,55 @@ def is_dask(data: Any) -> bool:
     return hasattr(type(data), "__dask_graph__")
 
 
-def source_of(X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Source:
-    """With a named table, `y`, `sample_weight` and `groups` may be the names of its columns."""
+def source_of(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any = None,
+    known: tuple[Any, ...] = (),
+    fitted: Classifier | None = None,
+) -> Source:
+    """With a named table, `y`, `sample_weight` and `groups` may be the names of its columns.
+
+    Labels match the `known` classes, or those of the `fitted` model that the rows are for.
+    """
+    parts, known = (y, sample_weight, groups), fitted.classes if fitted else known
     if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
-        y = column_or_1d(y, warn=True)
+        parts = column_or_1d(y, warn=True), sample_weight, groups
     if is_dask(X):
         from minrisk.distributed.partitions import Partitions
 
-        return Partitions.of(X, y, sample_weight, groups)
+        return Partitions.of(X, *parts, known=known)
+    if isinstance(X, TableFile):
+        if not (isinstance(y, str) and all(isinstance(part, str | None) for part in parts)):
+            raise InputError("With an open file, give the labels, weights and groups as its columns' names.")
+        return further_rows(X, fitted, *parts) if fitted else labelled_rows(X.labelled(y), *parts)
     if isinstance(X, pl.LazyFrame):
-        return Batches(lambda: _streamed(X, y, sample_weight, groups))
-    return Batches.of(Examples.of(*taken_out(X, y, sample_weight, groups)))
+        return _lazy_source(X, parts, known)
+    return Batches.of(Examples.of(*taken_out(X, *parts), known=known))
 
 
-def _streamed(X: pl.LazyFrame, *parts: Any) -> Iterator[Examples]:
-    given = [part.collect() if isinstance(part, pl.LazyFrame) else part for part in parts]
-    columns = [part if part is None or isinstance(part, str) else as_column(part, "y") for part in given]
+def _lazy_source(X: pl.LazyFrame, parts: tuple[Any, ...], known: tuple[Any, ...]) -> Source:
+    given: list[Any] = [part if part is None or np.isscalar(part) else as_column(part, "y") for part in parts]
+    if any(hasattr(part, "n_rows") for part in given):
+        require_fixed_order(X, "X")
+    y, counts = given[0], {}
+    if hasattr(y, "n_rows"):
+        counts = label_counts(y)
+    elif isinstance(y, str) and X.collect_schema().get(y) == pl.String:
+        counts = dict(
+            X.select(label=y).drop_nulls().group_by("label").len().collect(engine="streaming").rows()
+        )
+    known = known if getattr(y, "declared", None) else spellings_of_classes(counts, known)
+    return Batches(lambda: _streamed(X, given, known))
+
+
+def _streamed(X: pl.LazyFrame, parts: list[Any], known: tuple[Any, ...]) -> Iterator[Examples]:
     start = 0
     for frame in X.collect_batches(chunk_size=_ROWS_OF_A_BATCH):
         rows = slice(start, start + frame.height)
-        own = [part if part is None or isinstance(part, str) else part.rows(rows) for part in columns]
-        yield Examples.of(*taken_out(frame, *own)).starting_at(start)
+        own = [part.rows(rows) if hasattr(part, "n_rows") else part for part in parts]
+        yield Examples.of(*taken_out(frame, *own), known=known).starting_at(start)
         start += frame.height
-    if start == 0 or any(getattr(part, "n_rows", start) != start for part in columns):
+    if start == 0 or any(getattr(part, "n_rows", start) != start for part in parts):
         raise InputError(f"The LazyFrame has {start:,} rows. It needs at least one, and a label for each.")

@@ -1,9 +1,12 @@
 """The settings that say how to read a file. Each is detected from the file unless it is given."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from minrisk.errors import InputError, require_one_of
+
+if TYPE_CHECKING:
+    from minrisk.tables.values.reading import Reading
 
 ColumnType = Literal["number", "time", "string"]
 
@@ -31,6 +34,9 @@ class ReadOptions:
     def __post_init__(self) -> None:
         object.__setattr__(self, "delimiter", _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter))
         object.__setattr__(self, "decimal", _DECIMAL_NAMES.get(self.decimal or "", self.decimal))
+        for words in "missing", "not_missing":
+            given = getattr(self, words)
+            object.__setattr__(self, words, (given,) if isinstance(given, str) else tuple(map(str, given)))
         for flag, value, choices in (
             ("--decimal", self.decimal, ".,"),
             ("--date-order", self.date_order, ("dmy", "mdy", "ymd")),
@@ -51,9 +57,21 @@ class ReadOptions:
                 ) from None
 
     def also_missing(self, words: tuple[str, ...]) -> "ReadOptions":
-        """With a model's spellings of missing, except those that `not_missing` takes back."""
-        inherited = [word for word in words if word not in (*self.missing, *self.not_missing)]
-        return replace(self, missing=(*self.missing, *inherited))
+        """With a model's spellings of missing."""
+        return replace(self, missing=(*self.missing, *words))
+
+    def over(self, reading: "Reading") -> "Reading":
+        """A model's reading, or none, with whatever these options say in its place."""
+        return replace(
+            reading,
+            decimal=self.decimal or reading.decimal,
+            date_order=self.date_order or reading.date_order,
+            missing=tuple(
+                w for w in dict.fromkeys(reading.missing + self.missing) if w not in self.not_missing
+            ),
+            not_missing=tuple(w for w in reading.not_missing if w not in self.missing + self.not_missing)
+            + self.not_missing,
+        )
 
 
 DETECT = ReadOptions()

@@ -1,21 +1,26 @@
 """The one reader of table files, for data and loss files alike."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
 from minrisk.errors import InputError, listed, require_one_of
-from minrisk.files import numbers, parsing
-from minrisk.files.conventions import Conventions
-from minrisk.files.inference import infer
 from minrisk.files.options import DETECT, ColumnType, ReadOptions
-from minrisk.files.parsing import Reading
+from minrisk.files.part import FilePart
 from minrisk.files.paths import Paths, open_sources
-from minrisk.files.source import Block, Source, numbered, refuse_long_cells
-from minrisk.files.words import as_text
+from minrisk.files.source import CellBlock, FileSource, numbered
+from minrisk.files.values import ColumnPlan, parse_block, surveyed_plans
+from minrisk.tables.adapters.inputs import as_table
+from minrisk.tables.table import Table
+from minrisk.tables.values import numbers, parsing
+from minrisk.tables.values.conventions import Conventions
 from minrisk.tables.values.equality import Matcher
+from minrisk.tables.values.reading import MISSING, Reading, Readings
+from minrisk.tables.values.stored import as_text
 
 
 class Batch(NamedTuple):
@@ -38,7 +43,7 @@ def open_table(
     `only` limits the values to some columns. Both match names whatever their case, and the values then carry
     the caller's spelling.
     """
-    return TableFile(open_sources(paths, options), options, types or {}, only)
+    return TableFile(open_sources(paths, options), options).having(types=types, only=only)
 
 
 def read_table(
@@ -55,47 +60,53 @@ def read_table(
 class TableFile:
     """A table on disk that can be read any number of times, in bounded memory."""
 
-    def __init__(
-        self,
-        sources: list[Source],
-        options: ReadOptions,
-        types: Mapping[str, ColumnType],
-        only: Iterable[str] | None,
-        known: Mapping[str, Collection[str]] | None = None,
-        respell: bool = True,
-    ) -> None:
-        self.label = sources[0].label
-        self.names = list(sources[0].schema)
-        self._position = Matcher(self.names)
-        self._sources, self._options = sources, options
-        self._parts = [
-            _Part(source, self.names, self.label, options, len(sources) == 1) for source in sources
-        ]
-        for name, kind in types.items():
-            require_one_of(f"The type of column {name!r}", kind, ("number", "time", "string"))
-        wanted = None if only is None else list(only)
-        used = list(types) if wanted is None else wanted
-        self._spelling = self._find_all(used)
-        given = {self.names[at]: kind for name, kind in types.items() if (at := self._position(name)) >= 0}
-        self._used = self.names if wanted is None else list(self._spelling)
-        self._types = {name: given[name] for name in self._used if name in given}
-        self._known = {self.names[self._position(name)]: values for name, values in (known or {}).items()}
-        self._respell = respell
+    def __init__(self, sources: list[FileSource], options: ReadOptions) -> None:
+        self.label, self.names = sources[0].label, list(sources[0].schema)
+        self._position, self._options = Matcher(self.names), options
+        self._parts = [FilePart(source, self.names, self.label, len(sources) == 1) for source in sources]
+        self._stated = dict.fromkeys(self.names, options.over(Reading()))
+        self._spelling: dict[str, str] = {}
+        self._known: dict[str, Collection[str]] = {}
+        self._labels: str | None = None
+        self._respell = True
 
     def having(
+        self, *, types: Mapping[str, ColumnType] | None = None, only: Iterable[str] | None = None
+    ) -> "TableFile":
+        """The same files under other `types` and `only`, for a caller that needs the names first."""
+        for name, kind in (types or {}).items():
+            require_one_of(f"The type of column {name!r}", kind, ("number", "time", "string"))
+        return self.reading({name: Reading(kind) for name, kind in (types or {}).items()}, only)
+
+    def reading(
         self,
-        *,
-        types: Mapping[str, ColumnType] | None = None,
+        readings: Mapping[str, Reading],
         only: Iterable[str] | None = None,
         known: Mapping[str, Collection[str]] | None = None,
         respell: bool = True,
     ) -> "TableFile":
-        """The same files under other `types` and `only`, for a caller that needs the names first.
+        """The same files with some columns' readings given, as a model has them. The options come first.
 
-        `known` has values of those string columns that are real as spelled, even NA. Without `respell`, their
-        variants in case are not joined, which saves a pass.
+        `known` has words that are real as spelled, even NA.
+        Without `respell`, variants in case are not joined, which saves a pass if every type is given.
         """
-        return TableFile(self._sources, self._options, types or {}, only, known, respell)
+        file = copy(self)
+        vars(file).pop("_plans", None)
+        file._spelling = self._find_all(list(readings if only is None else only))
+        given = {self.names[at]: how for name, how in readings.items() if (at := self._position(name)) >= 0}
+        file._known = {self.find(name): words for name, words in (known or {}).items()}
+        file._respell, file._stated = respell, {}
+        for name in self.names if only is None else file._spelling:
+            how, real = given.get(name, Reading()), MISSING.intersection(file._known.get(name, ()))
+            file._stated[name] = self._options.over(replace(how, not_missing=(*how.not_missing, *real)))
+        return file
+
+    def labelled(self, target: str) -> "TableFile":
+        """The same files and readings, with this column as the labels, among which 1.1 and 1.10 differ."""
+        file = copy(self)
+        vars(file).pop("_plans", None)
+        file._labels = self.find(target)
+        return file
 
     def find(self, name: str) -> str:
         """The header's spelling of a column's name."""
@@ -103,15 +114,28 @@ class TableFile:
 
     def batches(self) -> Iterator[Batch]:
         """The rows in order, with the same types throughout. No rows give one empty batch."""
-        readings = self._readings
+        plans = self._plans
         for block, conventions in self._blocks():
-            values = parsing.parse_block(block, readings, conventions)
-            values.columns = [self._spelling.get(name, name) for name in readings]
+            values = parse_block(block, plans, conventions)
+            values.columns = [self._spelling.get(name, name) for name in plans]
             yield Batch(values, self._raw(block.cells))
 
     def read(self) -> pl.DataFrame:
         """All the values."""
         return pl.concat(batch.values for batch in self.batches())
+
+    def table(self, values: pl.DataFrame | None = None) -> Table:
+        """A batch's values, or else all, as a table that knows how they were read."""
+        own = {self._spelling.get(name, name): plan.reading for name, plan in self._plans.items()}
+        readings = Readings(own, self._options.over(Reading()), applied=True)
+        return as_table(self.read() if values is None else values).read_as(readings)
+
+    def tables(self) -> Iterator[Table]:
+        """Each batch as a `table` that knows its rows' numbers."""
+        start = 0
+        for values, _ in self.batches():
+            yield self.table(values).starting_at(start)
+            start += values.height
 
     def cells(self) -> pl.DataFrame:
         """Every cell as a string without surrounding spaces. Only an empty cell is null: NA stays a word."""
@@ -124,12 +148,12 @@ class TableFile:
         cell = pl.Series(name, [text.strip()])
         if part.is_typed(name):
             return cell.cast(pl.Float64, strict=False)[0]
-        part.conventions.notice(next(self._blocks())[0])
-        in_doubt = "," in text or not part.conventions.points_are_decimal(name)
-        mark = part.conventions.decimal(name, cell)
+        in_doubt = "," in text or self._options.decimal or not part.conventions.points_are_decimal(name)
+        mark = self._options.decimal or part.conventions.decimal(name, cell)
         if in_doubt and numbers.is_ambiguous(cell)[0]:
             if mark is None:
-                raise parsing.ambiguous_number(self.label, text)
+                doubt = parsing.ambiguous_number(cell)
+                raise InputError(f"{self.label}: {text!r} {doubt.fault} {doubt.by_flag}")
             return numbers.parse_numbers(cell, mark)[0]
         plain = cell.cast(pl.Float64, strict=False)[0]
         return numbers.parse_numbers(cell, None)[0] if plain is None else plain
@@ -150,7 +174,7 @@ class TableFile:
                 )
         return found
 
-    def _blocks(self) -> Iterator[tuple[Block, Conventions]]:
+    def _blocks(self) -> Iterator[tuple[CellBlock, Conventions]]:
         empty = True
         for part in self._parts:
             for block in part.blocks():
@@ -158,20 +182,18 @@ class TableFile:
                 yield block, part.conventions
         if empty:
             cells = pl.DataFrame(schema=self._parts[0].schema)
-            yield Block(cells, numbered(1, 0), self.label), self._parts[0].conventions
+            yield CellBlock(cells, numbered(1, 0), self.label), self._parts[0].conventions
 
     @cached_property
-    def _readings(self) -> dict[str, Reading]:
-        readings = {
-            name: Reading(kind, known=self._known.get(name, ())) for name, kind in self._types.items()
-        }
-        unknown = [name for name in self._used if name not in self._types]
-        strings = {
-            name: how.known for name, how in readings.items() if how.type == "string" and self._respell
-        }
-        if unknown or strings:
-            readings |= infer(self._blocks(), unknown, strings)
-        return {name: readings[name] for name in self._used}
+    def _plans(self) -> dict[str, ColumnPlan]:
+        plans = {name: ColumnPlan(reading) for name, reading in self._stated.items()}
+        # A survey of typed columns is for a model to remember, and not worth a pass of its own.
+        if any(how.type is None or (how.type == "string" and self._respell) for how in self._stated.values()):
+            wanted = {name: how for name, how in self._stated.items() if self._respell or how.type is None}
+            plans |= surveyed_plans(
+                self._blocks(), wanted, self._known, self._labels, self._options.letter_case
+            )
+        return plans
 
     @cached_property
     def _of_mixed_type(self) -> list[str]:
@@ -183,46 +205,3 @@ class TableFile:
     def _raw(self, cells: pl.DataFrame) -> pl.DataFrame:
         mixed = [as_text(cells.get_column(name)) for name in self._of_mixed_type]
         return cells.with_columns(mixed) if mixed else cells
-
-
-class _Part:
-    """One file of a table, with its columns named and ordered as in the first."""
-
-    def __init__(
-        self, source: Source, names: list[str], first: str, options: ReadOptions, alone: bool
-    ) -> None:
-        own = list(source.schema)
-        positions = list(map(Matcher(own), names))
-        if not own:
-            raise InputError(f"{source.label} has no columns. Save or export it again.")
-        if sorted(positions) != list(range(len(own))):
-            lacking = [name for name, position in zip(names, positions, strict=True) if position < 0]
-            odd = lacking + [own[position] for position in sorted(set(range(len(own))) - set(positions))]
-            raise InputError(
-                f"{source.label} and {first} differ in the columns {listed(odd)}. "
-                "Files that are read together need the same columns."
-            )
-        self._source, self._alone = source, alone
-        self._own = [own[position] for position in positions]
-        self._kept: list[Block] | None = None
-        self.schema = {name: source.schema[own] for name, own in zip(names, self._own, strict=True)}
-        self.conventions = Conventions(self.blocks, source.delimiter, options)
-
-    def is_typed(self, name: str) -> bool:
-        """Whether the file stores a column as numbers, to which no decimal mark applies."""
-        return name in self.schema and self.schema[name].is_numeric()
-
-    def blocks(self) -> Iterator[Block]:
-        """A lone file that fits in one block is parsed only once."""
-        if self._kept is not None:
-            yield from self._kept
-            return
-        count = 0
-        for block in self._source.blocks():
-            cells = block.cells.select(self._own) if self._own != block.cells.columns else block.cells.clone()
-            cells.columns = list(self.schema)
-            block, count = block._replace(cells=cells), count + 1
-            refuse_long_cells(block)
-            yield block
-        if count == 1 and self._alone:
-            self._kept = [block]

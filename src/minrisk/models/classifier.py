@@ -12,7 +12,7 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.loss import Loss
 from minrisk.decision.shift import class_shares
-from minrisk.errors import InputError, listed, note
+from minrisk.errors import InputError
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
 from minrisk.models.weighing.weights import Weights
@@ -28,8 +28,7 @@ class Classifier:
     """A fitted model. It never changes, so any number of threads may share it.
 
     `totals` is the weight of each class's rows, and `planned_total` the weight of all rows when the terms
-    were chosen. Without `weights`, every part has weight 1. `missing` has the words that stood for no
-    value in the training files.
+    were chosen. Without `weights`, every part has weight 1.
     """
 
     recipe: Recipe
@@ -41,7 +40,6 @@ class Classifier:
     weights: Weights | None = None
     loss: Loss | None = None
     target: str | None = None
-    missing: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -68,11 +66,13 @@ class Classifier:
         values = np.ones(sum(sizes)) if self.weights is None else self.weights.values
         return list(zip(self.terms, np.split(values, np.cumsum(sizes))[:-1], strict=True))
 
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """Gone: see Schema.usual_reading."""
+        return ()
+
     def remark_on_missing(self, reader: str) -> None:
-        """For a reader of the model that does not read files."""
-        if self.missing:
-            words = listed(map(repr, self.missing))
-            note(f"In training, {words} meant missing. {reader} needs nulls in their place.")
+        """Gone: see Schema.usual_reading."""
 
     def with_priors(self, priors: Any) -> "Classifier":
         """The same likelihoods under other class priors."""

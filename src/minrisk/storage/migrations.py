@@ -54,6 +54,13 @@ def _from_format_1(path: str, fields: Fields) -> tuple[str, Fields]:
     tag = _TAGS_OF_FORMAT_1[path]
     if tag == "kernel term" and (width := fields.pop("width")):
         fields["widths"] = [width]
+    if tag == "classifier":
+        unknown: Fields = dict.fromkeys(["type", "decimal", "date_order", "currency"]) | {
+            "not_missing": [],
+            "spellings": [],
+        }
+        reading = {"type": "reading", "fields": unknown | {"missing": fields.pop("missing", [])}}
+        fields["schema"]["fields"] |= {"readings": {"dict": []}, "usual_reading": reading}
     return tag, _CONSTANTS_OF_FORMAT_1.get(tag, {}) | fields
 
 

@@ -18,7 +18,8 @@ def check_classifier(classifier: Classifier) -> None:
     checks.counts(classifier.totals, n_classes)
     require(0 < classifier.totals.sum() < np.inf and classifier.planned_total > 0, "class totals")
     checks.counts(classifier.priors, n_classes)
-    "".join(classifier.missing).encode()  # refuses lone surrogates
+    for reading in (classifier.schema.usual_reading, *classifier.schema.readings.values()):
+        reading.check()
     used = set(schema.used)
     for term in classifier.terms:
         require(used.issuperset(term.columns + term.columns_read), "columns")

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy
+from dataclasses import replace
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -12,7 +13,18 @@ from minrisk.compute.jit import Array, kernel
 from minrisk.compute.threads import blocks
 from minrisk.errors import InputError
 from minrisk.tables.values.categories import Categories, categories_of_columns
-from minrisk.tables.values.numbers import as_numbers
+from minrisk.tables.values.conventions import Conventions
+from minrisk.tables.values.inference import type_shown
+from minrisk.tables.values.parsing import MisfitError, parse_column
+from minrisk.tables.values.reading import MEASURED, UNREAD, WORDED, Reading, Readings
+from minrisk.tables.values.stored import (
+    as_floats,
+    as_text,
+    numbers_and_text,
+    require_threads,
+    stored_type,
+    without_words,
+)
 
 Derived = TypeVar("Derived")
 Names = tuple[str, ...]
@@ -25,11 +37,14 @@ LARGEST_FLOAT = float(np.finfo(float).max)
 class Table(ABC):
     """Rows with named columns. Nothing is copied until asked for, so ask block by block.
 
-    `positions` says where each row stood in the user's table, for messages.
+    `positions` says where each row stood in the user's table, for messages. `readings` say what the cells
+    mean, and `declared` has the columns that are stored as categories.
     """
 
     is_named = True
     is_sparse = False
+    readings = UNREAD
+    declared: frozenset[str] = frozenset()
 
     def __init__(self, data: Any, names: Names, positions: range | Array | None = None) -> None:
         self.data = data
@@ -42,6 +57,10 @@ class Table(ABC):
     @abstractmethod
     def _rows(self, which: slice | Array) -> Any:
         """Some rows of `data`."""
+
+    def _columns(self, indices: list[int]) -> Any:
+        """Some columns of `data`."""
+        return self.data[:, indices]
 
     @abstractmethod
     def _column(self, index: int) -> pl.Series:
@@ -72,6 +91,22 @@ class Table(ABC):
         """The same columns under other names."""
         return self._having(self.data, names, self.positions)
 
+    def is_plain(self, readings: Readings) -> bool:
+        """Whether these readings are sure to change nothing."""
+        return False
+
+    def read_as(self, readings: Readings) -> Self:
+        """The same cells under a model's readings, unless a file's reader has made values of them already."""
+        if self.readings is readings or self.readings.applied:
+            return self
+        table = self._having(self.data, self.names, self.positions)
+        table.readings = readings
+        return table
+
+    def select(self, names: Names) -> Self:
+        """Some of the columns."""
+        return self._having(self._columns(self.indices(names)), names, self.positions)
+
     def starting_at(self, first_row: int) -> Self:
         """The same rows as a batch of a longer table."""
         return self._having(self.data, self.names, range(first_row, first_row + self.n_rows))
@@ -82,13 +117,13 @@ class Table(ABC):
 
     def numbers(self, names: Names) -> Array:
         """Rows x columns of float32 or float64, in any layout and perhaps read-only. NaN is missing."""
-        values = self._numbers(names)
+        values = self.unchecked_numbers(names)
         self.refuse_infinity(names, values)
         return values
 
     def unchecked_numbers(self, names: Names) -> Array:
         """`numbers`, for a caller whose result shows any infinity, and who then calls `refuse_infinity`."""
-        return self._numbers(names)
+        return self._numbers(names) if self.readings.take_any_number(names) else Table._numbers(self, names)
 
     def refuse_infinity(self, names: Names, values: Array) -> None:
         """Raise for the first infinite one of these columns' numbers, if there is any."""
@@ -97,7 +132,7 @@ class Table(ABC):
 
     def counts(self, names: Names, may_be_missing: bool = False) -> Any:
         """Rows x columns of checked counts: a SciPy CSR array if the table is sparse, else as `numbers`."""
-        values = self._numbers(names)
+        values = self.unchecked_numbers(names)
         if has_misfit(values, 0.0, may_be_missing):
             is_bad = np.isinf(values) | (values < 0 if may_be_missing else ~(values >= 0))
             self.refuse(names, is_bad, NOT_A_COUNT)
@@ -105,11 +140,25 @@ class Table(ABC):
 
     def categories(self, names: Names) -> Categories:
         """The columns as categories."""
-        return self.derived(("categories", names), lambda: self._categories(names))
+        return self.derived(("categories", names), lambda: self._read_categories(names))
 
     def texts(self, name: str) -> pl.Series:
         """One column as strings, null where missing."""
-        return self.column(name).cast(pl.String)
+        texts = as_text(self.column(name))
+        words = () if self.readings.applied else self.readings[name].missing_categories
+        return without_words(texts, words) if words else texts
+
+    def conventions(self) -> Conventions:
+        """What the strings of these rows show about decimal marks and dates."""
+
+        def strings() -> list[pl.DataFrame]:
+            names = (
+                name for name, is_numeric in zip(self.names, self.is_numeric(), strict=True) if not is_numeric
+            )
+            columns = [self._strings(name) for name in names if self.readings[name].type not in WORDED]
+            return [pl.DataFrame(columns)]
+
+        return Conventions(cache(strings))
 
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something from these rows once, such as bins or tokens that several terms share."""
@@ -133,16 +182,48 @@ class Table(ABC):
         raise InputError(f"The value in column '{names[column]}', {self.row_name(row)}, {complaint}")
 
     def _numbers(self, names: Names) -> Array:
-        values = np.empty((self.n_rows, len(names)), order="F")
+        values, conventions = np.empty((self.n_rows, len(names)), order="F"), self.conventions()
         for j, name in enumerate(names):
-            values[:, j] = as_numbers(self.column(name), self.row_name)
+            values[:, j] = as_floats(self._values_of(self.column(name), conventions))
         return values
+
+    def _values_of(self, cells: pl.Series, conventions: Conventions) -> pl.Series:
+        reading = Reading() if self.readings.applied else self.readings[cells.name]
+        if (stored := stored_type(cells.dtype)) in (None, "category"):
+            if cells.null_count() == len(cells):
+                return pl.Series([None] * len(cells), dtype=pl.Float64)
+            require_threads()
+        if reading.type not in MEASURED:
+            shown = (
+                stored
+                if stored in (*MEASURED, "boolean")
+                else type_shown(cells, replace(reading, type=None), conventions)
+            )
+            reading = replace(reading, type=shown)
+        try:
+            return parse_column(cells, reading, conventions)
+        except MisfitError as misfit:
+            row = misfit.marked.arg_true()[0]
+            raise InputError(
+                f"Column '{cells.name}', {self.row_name(row)}: {str(cells[row])[:60]!r} {misfit.fault} "
+                f"{misfit.by_hand or misfit.by_flag}"
+            ) from None
+
+    def _strings(self, name: str) -> pl.Series:
+        return numbers_and_text(self.column(name))[1]
+
+    def _read_categories(self, names: Names) -> Categories:
+        stored = self._categories(names)
+        return (
+            stored if self.readings.applied or self.readings is UNREAD else stored.read(names, self.readings)
+        )
 
     def _categories(self, names: Names) -> Categories:
         return categories_of_columns([self.column(name) for name in names], self.n_rows)
 
     def _having(self, data: Any, names: Names, positions: range | Array) -> Self:
-        table = copy(self)
+        table = object.__new__(type(self))
+        vars(table).update(vars(self))
         Table.__init__(table, data, names, positions)
         return table
 

@@ -55,32 +55,34 @@ def evaluate(
     from minrisk.decision.loss import as_loss
     from minrisk.evaluation.bounds import bayes_risk_bounds
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
+    from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
+    from minrisk.models.fitting.from_files import examples_of, for_features, for_training
 
     recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
         refuse_table_name(report, ".html")
     costs = read_loss(loss, reading)
-    file = training.open_labelled(data, recipe, reading)
+    file = for_training(open_table(data, reading), recipe, target)
     target, (weight, groups, time) = (
         file.find(target),
         (name and file.find(name) for name in (weight, groups, time)),
     )
     with progress("Evaluating") as reached, offering("--columns", "{}=categorical"):
-        rows = file.read()
-        examples = training.examples_of(rows, target, weight)
+        rows = file.table()
+        examples = examples_of(rows, target, weight)
         if set(examples.table.names) <= {groups, time}:
             raise InputError(f"{file.label} has no column to learn from: --groups and --time only split it.")
         if reject is not None:
             costs = (costs or as_loss(None, examples.classes)).with_reject(reject)
         splitting = [name for name in (groups, time) if name and name in examples.table.names]
-        recipe = training.for_features(recipe, file, target, ignored=splitting)
+        recipe = for_features(recipe, file, target, ignored=splitting)
         protocol = Protocol(
             cv=folds,
-            groups=rows[groups] if groups else None,
-            time=rows[time] if time else None,
+            groups=rows.select((groups,)) if groups else None,
+            time=rows.select((time,)) if time else None,
             capacity=numbers_by_name(capacity, "--capacity"),
             priors=recipe.priors,
             seed=seed,

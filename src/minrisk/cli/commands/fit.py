@@ -36,10 +36,12 @@ def fit(
 
     Example: minrisk fit loans.csv --target outcome --loss loss.csv -o loans.model
     """
+    from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
     from minrisk.models.explaining.description import Description
     from minrisk.models.fitting.fit import fit as fit_model
+    from minrisk.models.fitting.from_files import for_features, for_training, labelled_rows
     from minrisk.storage.lock import held
     from minrisk.storage.model_file import write_model
 
@@ -47,17 +49,15 @@ def fit(
     refuse_overwriting(output, [*data, *filter(None, [loss])])
     refuse_table_name(output, ".model")
     costs = read_loss(loss, reading)
-    file = training.open_labelled(data, recipe, reading)
-    target, weight, groups = file.find(target), weight and file.find(weight), groups and file.find(groups)
-    recipe = training.for_features(recipe, file, target)
+    file = for_training(open_table(data, reading), recipe, target)
+    target = file.find(target)
+    recipe = for_features(recipe, file, target)
     with progress("Fitting") as reached, offering("--columns", "{}=categorical"):
-        source = training.batches_of(
-            file, lambda rows: training.examples_of(rows, target, weight, groups), reached
-        )
+        source = labelled_rows(file, target, weight, groups, training.counting_rows(reached))
         classifier = fit_model(recipe, source, costs, jobs)
     if costs:
         costs.check(classifier.classes)
-    classifier = replace(classifier, target=target, missing=tuple(reading.missing))
+    classifier = replace(classifier, target=target)
     with held(output):
         write_model(classifier, output)
     description = Description.of(classifier)

@@ -1,9 +1,8 @@
 """`minrisk update`: add labelled rows to a model file."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -13,12 +12,6 @@ from minrisk.cli.options.reading import with_read_options
 from minrisk.cli.options.settings import JobsOption, LabelsOption, LossOption, read_loss
 from minrisk.errors import InputError, listed, note
 from minrisk.files.options import ReadOptions
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from minrisk.models.classifier import Classifier
-    from minrisk.models.fitting.examples import Batches, Examples
 
 
 @with_read_options
@@ -37,6 +30,8 @@ def update(
 
     Example: minrisk update loans.model repaid_this_month.csv
     """
+    from minrisk.files.reader import open_table
+    from minrisk.models.fitting.from_files import further_rows
     from minrisk.models.fitting.updating import outgrown, updated
     from minrisk.storage.lock import held
     from minrisk.storage.model_file import read_model, write_model
@@ -44,10 +39,10 @@ def update(
     costs = read_loss(loss, reading)
     with progress("Updating") as reached, held(model):
         before = read_model(model)
-        reading = reading.also_missing(before.missing)
-        after = updated(
-            before, _new_rows(data, before, target, weight, groups, reading, reached), jobs, respell=True
+        rows = further_rows(
+            open_table(data, reading), before, target, weight, groups, training.counting_rows(reached)
         )
+        after = updated(before, rows, jobs)
         after = replace(after, loss=costs or after.loss)
         if after.loss:
             try:
@@ -66,37 +61,3 @@ def update(
         note(f"New classes: {listed(new)}.")
     if advice:
         note(advice)
-
-
-def _new_rows(
-    data: list[Path],
-    classifier: "Classifier",
-    target: str | None,
-    weight: str | None,
-    groups: str | None,
-    reading: ReadOptions,
-    reached: Callable[[str], None],
-) -> "Batches":
-    """The model's columns, with those that were empty until now."""
-    from minrisk.cli.cases import Cases, target_of
-    from minrisk.cli.remarks import Remarks
-    from minrisk.files.reader import open_table
-    from minrisk.tables.kinds import EMPTY
-    from minrisk.tables.values.equality import Matcher
-
-    file, schema = open_table(data, reading), classifier.schema
-    labels, weight = file.find(target_of(classifier, target)), weight and file.find(weight)
-    groups = groups and file.find(groups)
-    in_file, in_model = Matcher(file.names), Matcher([*schema.names, labels, weight, groups])
-    waiting = {name: EMPTY for name in schema.of_kind(EMPTY) if in_file(name) >= 0}
-    cases = Cases(file, classifier, waiting | ({groups: EMPTY} if groups else {}), labels, weight)
-    if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):
-        note(f"Left out {listed(extra)}, which the model lacks. If one counts the rows, pass it as --weight.")
-    remarks = Remarks(classifier, "They count as new categories.")
-
-    def examples_of(rows: "pl.DataFrame") -> "Examples":
-        examples = training.examples_of(cases.with_fitted_names(rows), labels, weight, groups)
-        remarks.on(examples.table)
-        return examples
-
-    return training.batches_of(cases.file, examples_of, reached)

@@ -2,12 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from minrisk.files.options import ColumnType, ReadOptions
+from minrisk.files.options import ReadOptions
 
 _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "encoding": (str | None, "NAME", "Text encoding, such as gbk."),
@@ -23,16 +23,6 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "allow_ragged": (bool, None, "Fill short rows with missing values, and cut long rows."),
     "rename_duplicates": (bool, None, "Read repeated column names as x, x_2, ..."),
 }
-_TYPES: dict[str, ColumnType] = {
-    **dict.fromkeys(["numeric", "gaussian", "kernel", "poisson", "multinomial"], "number"),
-    **dict.fromkeys(["categorical", "text", "ignore"], "string"),
-    "time": "time",
-}
-
-
-def types_for(kinds: Mapping[str, str]) -> dict[str, ColumnType]:
-    """How to read columns of these kinds. A Bernoulli or empty column may hold anything, and is inferred."""
-    return {name: _TYPES[kind] for name, kind in kinds.items() if kind in _TYPES}
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:

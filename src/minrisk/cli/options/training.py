@@ -1,24 +1,18 @@
 """What the commands that learn from labelled files share."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from minrisk.cli.options.reading import types_for
 from minrisk.cli.options.settings import numbers_by_name
 from minrisk.errors import InputError, require_one_of
-from minrisk.files.options import ReadOptions
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from minrisk.files.reader import TableFile
-    from minrisk.models.fitting.examples import Batches, Examples
     from minrisk.models.recipe import Recipe
+    from minrisk.tables.table import Table
 
 DataArgument = Annotated[
     list[Path], Argument(metavar="DATA...", help="Labelled rows: files, a folder, or - for standard input.")
@@ -65,56 +59,9 @@ def recipe_of(
     )
 
 
-def open_labelled(data: list[Path], recipe: "Recipe", reading: ReadOptions) -> "TableFile":
-    """Open labelled files. A column whose kind the recipe gives is read as that kind."""
-    from minrisk.files.reader import open_table
-
-    file = open_table(data, reading)
-    return file.having(types=types_for(_kinds_in(file, recipe)))
-
-
-def for_features(recipe: "Recipe", file: "TableFile", target: str, ignored: Iterable[str] = ()) -> "Recipe":
-    """Without the target's kind, which only says how to read it. The `ignored` are so unless given a kind."""
-    kinds = dict.fromkeys(ignored, "ignore") | _kinds_in(file, recipe)
-    kinds.pop(target, None)
-    return replace(recipe, columns=kinds or None)
-
-
-def examples_of(
-    values: "pl.DataFrame", target: str, weight: str | None, groups: str | None = None
-) -> "Examples":
-    """Parsed rows as examples. The names are spelled as in the rows."""
-    from minrisk.models.fitting.examples import Examples
-
-    if target == weight:
-        raise InputError(f"'{target}' cannot be both the target and the weight. Give each its own column.")
-    features = values.drop({target, weight or target, groups or target})
-    if not features.width:
-        raise InputError(f"There is no column to learn from beside '{target}'. Check the file's delimiter.")
-    return Examples.of(
-        features, values[target], *(values[name] if name else None for name in (weight, groups))
-    )
-
-
-def batches_of(
-    file: "TableFile", examples: Callable[["pl.DataFrame"], "Examples"], reached: Callable[[str], None]
-) -> "Batches":
-    """A file as a source of examples."""
-    from minrisk.models.fitting.examples import Batches
-
-    def read() -> Iterator["Examples"]:
-        start = 0
-        for values, _ in file.batches():
-            reached(f"{start + values.height:,} rows")
-            yield examples(values).starting_at(start)
-            start += values.height
-
-    return Batches(read)
-
-
-def _kinds_in(file: "TableFile", recipe: "Recipe") -> dict[str, str]:
-    kinds = recipe.columns if isinstance(recipe.columns, dict) else {}
-    return {file.find(name): kind for name, kind in kinds.items()}
+def counting_rows(reached: Callable[[str], None]) -> Callable[["Table"], None]:
+    """What shows progress through a file's batches."""
+    return lambda table: reached(f"{table.positions[-1] + 1 if table.n_rows else 0:,} rows")
 
 
 def _kinds(settings: list[str] | None) -> dict[str, str] | None:

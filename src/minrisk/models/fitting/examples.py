@@ -6,17 +6,21 @@ from functools import reduce
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
+from minrisk.models.fitting.labelling import checked_classes, classes_of_labels
 from minrisk.statistics.labels import Labels, totals_by_code
+from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column, as_table
+from minrisk.tables.surveying import level_counts
 from minrisk.tables.table import Table
-from minrisk.tables.values.equality import Matcher, in_order
+from minrisk.tables.values.categories import Categories
+from minrisk.tables.values.equality import Matcher
+from minrisk.tables.values.reading import MISSING
+from minrisk.tables.values.stored import as_text, require_threads
 
 Summary = TypeVar("Summary")
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,10 @@ class Examples:
     groups: Array | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Examples":
-        """Check what a user passes to `fit`. The table is not copied."""
+    def of(
+        cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, known: tuple[Any, ...] = ()
+    ) -> "Examples":
+        """Check what a user passes to `fit`. The table is not copied. Labels match the `known` classes."""
         if y is None:
             raise InputError("A classifier requires y to be passed, but the target y is None.")
         table, column = as_table(X), as_column(y, "y")
@@ -43,7 +49,9 @@ class Examples:
             raise InputError(
                 f"X has {table.n_rows:,} rows but y has {column.n_rows:,}. Give one label for each row."
             )
-        (codes,), (levels,) = categories = column.categories(column.names)
+        for what, part in ("y", y), ("sample_weight", sample_weight), ("groups", groups):
+            require_same_order(X, part, what)
+        (codes,), (levels,) = categories = _label_categories(column, known)
         weights = None if sample_weight is None else _checked_weights(sample_weight, table.n_rows)
         totals = totals_by_code(codes, weights, len(levels))
         found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
@@ -52,7 +60,11 @@ class Examples:
         (codes,) = categories.recoded([Matcher(classes)])
         if weights is not None:
             codes = np.where(weights == 0, np.int32(-1), codes)
-        if column.is_numeric()[0] and column.column(column.names[0]).dtype.is_float():
+        if (
+            all(type(k) is float for k in known)
+            and column.is_numeric()[0]
+            and column.column(column.names[0]).dtype.is_float()
+        ):
             classes = tuple(map(float, classes))
         units = None if groups is None else _group_keys(groups, table.n_rows)
         return cls(table, classes, codes, weights, n_unlabelled, units)
@@ -105,34 +117,29 @@ def taken_out(X: Any, *parts: Any) -> tuple[Any, ...]:
     named = list(dict.fromkeys(name for name in parts if isinstance(name, str)))
     if not named:
         return X, *parts
-    columns = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
-    if absent := [name for name in named if name not in columns]:
-        raise InputError(f"The table has no column '{absent[0]}'. Its columns are: {listed(columns, 30)}.")
-    rest = X.drop(columns=named) if hasattr(X, "iloc") else X.drop(named)
-    return rest, *(X[part] if isinstance(part, str) else part for part in parts)
-
-
-def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
-    """Distinct labels in order, unless they look like measurements or IDs."""
-    classes = tuple(in_order(values))
-    if any(value in (float("inf"), float("-inf")) for value in classes):
-        raise InputError("A label is infinite. Labels must be classes, such as 'good' and 'bad'.")
-    is_fractional = any(isinstance(value, float) and not value.is_integer() for value in classes)
-    numbers = [value for value in classes if isinstance(value, int | float)]
-    # Codes for classes lie close together, or else each has many rows. Amounts do neither.
-    are_amounts = len(numbers) > max(100, n_rows / 20) and numbers[-1] - numbers[0] > 2 * len(numbers)
-    if (
-        len(classes) > MOST_CLASSES
-        or (is_fractional and len(classes) > 20)
-        or len(classes) > max(200, n_rows / 2)
-        or are_amounts
-    ):
+    table = as_table(X)
+    if absent := [name for name in named if name not in table.names]:
         raise InputError(
-            f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks "
-            f"continuous or like an ID. Choose a column of at most {MOST_CLASSES:,} classes, "
-            "group the values, or use regression."
+            f"The table has no column '{absent[0]}'. Its columns are: {listed(table.names, 30)}."
         )
-    return classes
+    rest = table.select(tuple(name for name in table.names if name not in named))
+    if isinstance(X, Table) or (table.declared and not hasattr(X, "iloc") and X is not table.data):
+        return rest, *(table.select((part,)) if isinstance(part, str) else part for part in parts)
+    # Frames, which other libraries' estimators and splitters take too.
+    return rest.data, *(table.data[part] if isinstance(part, str) else part for part in parts)
+
+
+def label_counts(labels: Table) -> dict[Any, int]:
+    """How many rows have each label as it is written."""
+    return level_counts(labels, labels.names[0])
+
+
+def _label_categories(column: Table, known: tuple[Any, ...]) -> Categories:
+    categories = column.categories(column.names)
+    if not known and not any(isinstance(level, str) for level in categories.levels[0]):
+        return categories
+    classes = classes_of_labels(label_counts(column), known, column.readings.applied or bool(column.declared))
+    return categories.renamed([[classes.get(level) for level in categories.levels[0]]])
 
 
 def united_classes(ours: tuple[Any, ...], theirs: tuple[Any, ...]) -> tuple[tuple[Any, ...], Array, Array]:
@@ -146,14 +153,10 @@ def _group_keys(groups: Any, n_rows: int) -> Array:
     column = as_column(groups, "groups")
     if column.n_rows != n_rows:
         raise InputError(f"X has {n_rows:,} rows but groups has {column.n_rows:,}.")
-    cells = column.column(column.names[0])
-    if cells.dtype == pl.Object:
-        cells = pl.Series([cell if cell is None else str(cell) for cell in cells], dtype=pl.String)
-    # A gap makes floats of one partition's whole numbers.
-    text = cells.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
-    return np.where(
-        (text != "").fill_null(False).to_numpy(), text.hash().to_numpy() | np.uint64(1), np.uint64(0)
-    )
+    require_threads()
+    text = as_text(column.column(column.names[0])).str.strip_chars()
+    is_given = ~text.is_in([""] if column.readings.applied else list(MISSING)).fill_null(True)
+    return np.where(is_given.to_numpy(), text.hash().to_numpy() | np.uint64(1), np.uint64(0))
 
 
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array:

@@ -53,7 +53,13 @@ def fit(
             )
     if loss is not None:
         as_loss(loss, known)
-    schema = Schema.inferred(sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class)
+    schema = Schema.inferred(
+        sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class, sample.labels.codes
+    )
+    sample = replace(sample, table=schema.aligned(sample.table))
+    for reason in dict.fromkeys(schema.left_out.values()):
+        names = [repr(name) for name, why in schema.left_out.items() if why == reason]
+        note(f"Left out {listed(names)}: {reason}. Give a column a kind to keep it.")
     is_weighed = recipe.model == "auto" and can_be_weighed(np.bincount(sample.labels.codes))
     if is_weighed:
         from minrisk.models.plans.default.plan import default_plan

@@ -19,22 +19,15 @@ from minrisk.models.fitting.fit import (
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.plans.dependent import dependent_terms
 from minrisk.models.plans.textbook import naive_terms
-from minrisk.tables.kinds import EMPTY, IDENTIFIER, inferred_kinds
-from minrisk.tables.schema import Schema
-from minrisk.tables.values.equality import spelled_as
+from minrisk.tables.kinds import EMPTY
 
 # Past this many times the planned rows, a new plan has been worth a few percent of log loss.
 _OUTGROWN = 4
 _ROWS_OF_A_MATURE_PLAN = 20_000
 
 
-def updated(
-    classifier: Classifier, source: Source, n_jobs: int | None = None, respell: bool = False
-) -> Classifier:
-    """Add rows. The default classifier first scores them as held-out data, and learns its weights further.
-
-    With `respell`, for rows that were typed into a file, 'Good' and '1' count for the known 'good' and 1.
-    """
+def updated(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
+    """Add rows. The default classifier first scores them as held-out data, and learns its weights further."""
     if classifier.weights is not None:
         from minrisk.models.weighing.learning import reweighed
 
@@ -45,9 +38,7 @@ def updated(
         statistics_of(classifier),
         accumulated(classifier.terms, classifier.schema, source, n_jobs),
     )
-    return with_statistics(
-        classifier, known.merged(_respelled(arriving, classifier) if respell else arriving)
-    )
+    return with_statistics(classifier, known.merged(_respelled(arriving, classifier)))
 
 
 def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
@@ -56,7 +47,8 @@ def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) 
     if not arriving.totals.any():
         raise InputError(NOTHING_TO_LEARN)
     return with_statistics(
-        classifier, Statistics.empty(classifier.classes, len(classifier.terms)).merged(arriving)
+        classifier,
+        Statistics.empty(classifier.classes, len(classifier.terms)).merged(_respelled(arriving, classifier)),
     )
 
 
@@ -91,29 +83,28 @@ def outgrown(classifier: Classifier) -> str | None:
 
 
 def _respelled(arriving: Statistics, known: Classifier) -> Statistics:
+    """So that 'Good' and '1' count for the known categories 'good' and 1."""
     pairs = zip(known.terms, arriving.by_term, strict=True)
     by_term = tuple(
         new if new is None or term.statistic is None else term.respelled(new) for term, new in pairs
     )
-    return replace(arriving, classes=spelled_as(arriving.classes, known.classes), by_term=by_term)
+    return replace(arriving, by_term=by_term)
 
 
 def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
     """Terms for columns that were empty until now. Earlier rows would have added nothing to them."""
-    schema, sample = classifier.schema, drawn(classifier.recipe, source)
-    table = schema.aligned(sample.table)
-    waiting = tuple(name for name in schema.of_kind(EMPTY) if name in table.names)
-    found = inferred_kinds(table, waiting, sample.is_sorted_by_class) if waiting and table.n_rows else {}
-    late = {kind: tuple(names) for kind, names in found.items() if kind not in (EMPTY, IDENTIFIER)}
-    arrivals, sample = Schema(schema.names, late, schema.is_named), replace(sample, table=table)
+    sample = drawn(classifier.recipe, source)
+    schema = classifier.schema.with_late_columns(sample.table, sample.is_sorted_by_class)
+    arrived = set(schema.used) - set(classifier.schema.used)
+    late = {kind: tuple(name for name in names if name in arrived) for kind, names in schema.groups.items()}
+    arrivals = replace(schema, groups={kind: names for kind, names in late.items() if names})
+    sample = replace(sample, table=schema.aligned(sample.table))
     terms = list(classifier.terms)
     late_terms = dependent_terms if classifier.recipe.model == "gaussian" else naive_terms
     for new in late_terms(classifier.recipe, arrivals, sample):
         wider = [term.widened(new) for term in terms]
         terms = [a or b for a, b in zip(wider, terms, strict=True)] if any(wider) else [*terms, new]
-    groups = schema.groups | {kind: schema.of_kind(kind) + names for kind, names in late.items()}
-    groups[EMPTY] = tuple(name for name in groups[EMPTY] if not any(name in names for names in late.values()))
-    return replace(classifier, schema=replace(schema, groups=groups), terms=tuple(terms))
+    return replace(classifier, schema=schema, terms=tuple(terms))
 
 
 def _same_plan(ours: Any, theirs: Any) -> bool:

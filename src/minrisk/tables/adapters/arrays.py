@@ -11,6 +11,7 @@ from minrisk.compute.threads import blocks
 from minrisk.errors import InputError
 from minrisk.tables.table import NOT_A_COUNT, Names, Table, has_misfit
 from minrisk.tables.values.categories import Categories, categories_of_numbers
+from minrisk.tables.values.reading import Readings
 
 
 @lru_cache(maxsize=8)
@@ -31,6 +32,9 @@ class ArrayTable(Table):
 
     def is_numeric(self) -> Array:
         return np.ones(len(self.names), bool)
+
+    def is_plain(self, readings: Readings) -> bool:
+        return readings.take_any_number(self.names)
 
     def empty_columns(self) -> list[str]:
         return (

@@ -13,8 +13,9 @@ from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.tables.adapters.arrays import floats
 from minrisk.tables.table import Names, Table
-from minrisk.tables.values.categories import Categories, categories_of_numbers, code_column
-from minrisk.tables.values.numbers import without_nan
+from minrisk.tables.values.categories import Categories, categories_of_numbers, code_column, time_as_category
+from minrisk.tables.values.equality import in_utc
+from minrisk.tables.values.stored import require_threads, without_nan
 
 
 class PolarsTable(Table):
@@ -24,11 +25,16 @@ class PolarsTable(Table):
         return np.array([dtype.is_numeric() for dtype in self.data.dtypes], bool)
 
     def empty_columns(self) -> list[str]:
-        columns = zip(self.names, self.data.fill_nan(None).get_columns(), strict=True)
+        columns = zip(self.names, map(without_nan, self.data.get_columns()), strict=True)
         return [name for name, column in columns if column.null_count() == self.n_rows]
 
     def _rows(self, which: slice | Array) -> Any:
+        if not isinstance(which, slice):
+            require_threads()
         return self.data[which]
+
+    def _columns(self, indices: list[int]) -> Any:
+        return pl.DataFrame([self.data.to_series(j) for j in indices], height=self.n_rows)
 
     def _column(self, index: int) -> pl.Series:
         column = self.data.to_series(index)
@@ -58,6 +64,9 @@ class PandasTable(Table):
 
     def _rows(self, which: slice | Array) -> Any:
         return self.data.iloc[which]
+
+    def _columns(self, indices: list[int]) -> Any:
+        return self.data.iloc[:, indices]
 
     def _column(self, index: int) -> pl.Series:
         column = self.data.iloc[:, index]
@@ -112,12 +121,21 @@ def column_of_values(values: Sequence[Any] | Array) -> pl.Series:
 def stacked(tables: Sequence[Table]) -> Table:
     """The rows of several tables with the same columns, as one."""
     names = tables[0].names
-    frames = [
-        table.data if isinstance(table, PolarsTable) else pl.DataFrame([table.column(name) for name in names])
-        for table in tables
-    ]
+    require_threads()
     positions = np.concatenate([np.asarray(table.positions, np.int64) for table in tables])
-    return PolarsTable(pl.concat(frames, how="vertical_relaxed"), names, positions)
+    if all(isinstance(table, PolarsTable) and table.data.schema == tables[0].data.schema for table in tables):
+        frame = pl.concat([table.data for table in tables])
+    else:
+        frame = pl.DataFrame([_joined([table.column(name) for table in tables]) for name in names])
+    whole = PolarsTable(frame, names, positions)
+    whole.readings, whole.declared = tables[0].readings, tables[0].declared
+    return whole
+
+
+def _joined(columns: list[pl.Series]) -> pl.Series:
+    if any(column.dtype == pl.Object for column in columns):
+        return column_of_values([cell for column in columns for cell in column]).alias(columns[0].name)
+    return pl.concat([column.to_frame() for column in columns], how="vertical_relaxed").to_series()
 
 
 def _cell(value: Any) -> Any:
@@ -130,6 +148,10 @@ def _cell(value: Any) -> Any:
         return _cell(value.item())
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if isinstance(value, datetime.datetime):
+        return in_utc(value)
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return int(value)
     if isinstance(value, int | datetime.date | datetime.timedelta):
         return value
     if isinstance(value, numbers.Real | Decimal):
@@ -139,6 +161,6 @@ def _cell(value: Any) -> Any:
 
 def _category(value: Any) -> Any:
     cell = _cell(value)
-    return (
-        str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.date | datetime.timedelta) else cell
-    )
+    if hasattr(cell, "to_pytimedelta"):
+        cell = cell.to_pytimedelta()
+    return time_as_category(cell) if isinstance(cell, datetime.date | datetime.timedelta) else cell

@@ -1,5 +1,6 @@
 """Whatever the user passes as X, as a `Table`."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -10,9 +11,13 @@ import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
+from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.arrays import ArrayTable, SparseTable, default_names
 from minrisk.tables.adapters.frames import PandasTable, PolarsTable, column_of_values
 from minrisk.tables.table import Table
+
+# What pandas calls an unnamed index when it stores one.
+STORED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def as_table(data: Any) -> Table:
@@ -26,13 +31,13 @@ def as_table(data: Any) -> Table:
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        return PolarsTable(data, tuple(data.columns))
+        return _polars_table(data)
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
         return _pandas_table(data)
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data):
         return _sparse_table(sparse.csr_array(data))
     if hasattr(data, "column_names") and hasattr(data, "__arrow_c_stream__"):
-        return as_table(pl.DataFrame([pl.Series(name, data[j]) for j, name in enumerate(data.column_names)]))
+        return _arrow_table(data)
     if isinstance(data, Mapping):
         return _table_of_columns(data)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
@@ -50,6 +55,11 @@ def as_column(values: Any, what: str) -> Table:
     """One value a row, such as the labels, as a table of one column."""
     if isinstance(values, Table):
         return values
+    if isinstance(values, pl.LazyFrame):
+        require_fixed_order(values, what)
+        values = values.collect()
+    if type(values).__name__ == "Categorical":
+        values = sys.modules["pandas"].Series(values)
     if isinstance(values, pl.Series) or (hasattr(values, "iloc") and values.ndim == 1):
         return as_table(values.to_frame())
     if type(values).__module__.startswith("pyarrow") and not hasattr(values, "column_names"):
@@ -90,6 +100,26 @@ def _unnamed(columns: list[pl.Series]) -> Table:
     return table
 
 
+def _polars_table(frame: pl.DataFrame) -> Table:
+    table = PolarsTable(frame, tuple(frame.columns))
+    table.declared = frozenset(
+        n for n, t in zip(table.names, frame.dtypes, strict=True) if type(t) in (pl.Categorical, pl.Enum)
+    )
+    return _without_stored_index(table)
+
+
+def _arrow_table(data: Any) -> Table:
+    table = as_table(pl.DataFrame([pl.Series(name, data[j]) for j, name in enumerate(data.column_names)]))
+    table.declared = frozenset(field.name for field in data.schema if hasattr(field.type, "index_type"))
+    return table
+
+
+def _without_stored_index(table: Table) -> Table:
+    if "__index_level_" not in "".join(table.names):
+        return table
+    return table.select(tuple(name for name in table.names if not STORED_INDEX.fullmatch(name)))
+
+
 def _pandas_table(frame: Any) -> Table:
     labels = frame.columns.tolist()
     names = tuple(map(str, labels))
@@ -98,7 +128,11 @@ def _pandas_table(frame: Any) -> Table:
         raise InputError(f"The table has several columns named {listed(repeated)}. Give each its own name.")
     table = PandasTable(frame, names)
     table.is_named = labels != list(range(len(labels)))
-    return table
+    dtypes = zip(names, frame.dtypes.tolist(), strict=True)
+    table.declared = frozenset(
+        n for n, t in dtypes if t.kind == "O" and t.name.startswith(("category", "dictionary"))
+    )
+    return _without_stored_index(table)
 
 
 def _sparse_table(matrix: Any) -> Table:
@@ -112,4 +146,6 @@ def _table_of_columns(columns: Mapping[Any, Any]) -> Table:
     if len({column.n_rows for column in series}) > 1:
         raise InputError(f"The columns differ in length: {listed(column.n_rows for column in series)}.")
     named = {str(name): one.column(one.names[0]) for name, one in zip(columns, series, strict=True)}
-    return as_table(pl.DataFrame(named))
+    table = as_table(pl.DataFrame(named))
+    table.declared = frozenset(name for name, one in zip(named, series, strict=True) if one.declared)
+    return table

@@ -7,15 +7,22 @@ import numpy as np
 import polars as pl
 
 from minrisk.compute.jit import Array
+from minrisk.errors import InputError
 from minrisk.tables.adapters.frames import column_of_values
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.categories import Categories
+from minrisk.tables.values.reading import Readings
 
 
 class RecordTable(Table):
     """Plain numbers and strings skip the cost of building a frame, which is most of a one-row call."""
 
     def __init__(self, record: Mapping[Any, Any]) -> None:
+        if not hasattr(record, "keys"):
+            raise InputError(
+                f"One row is a dict of values or a row of a pandas frame, not a {type(record).__name__}."
+            )
+        record = record if type(record) is dict else dict(record.items())
         self.data = list(record.values())
         self.names = tuple(record) if type(next(iter(record), "")) is str else tuple(map(str, record))
         self.n_rows, self.positions, self._derived, self._index = 1, range(1), {}, {}
@@ -28,6 +35,11 @@ class RecordTable(Table):
 
     def renamed(self, names: Names) -> "RecordTable":
         return RecordTable(dict(zip(names, self.data, strict=True)))
+
+    def read_as(self, readings: Readings) -> "RecordTable":
+        if self.readings is not readings:
+            self.readings, self._derived = readings, {}
+        return self
 
     def _rows(self, which: slice | Array) -> Any:
         raise TypeError("A record has one row.")

@@ -1,5 +1,6 @@
 """Reading stored columns as categories: a small code for each row, and the value of each code."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ import polars as pl
 from minrisk.compute.jit import Array, kernel
 from minrisk.compute.tiles import TILE, load_four_columns
 from minrisk.tables.values.equality import Matcher
-from minrisk.tables.values.numbers import without_nan
+from minrisk.tables.values.reading import Readings
+from minrisk.tables.values.stored import in_microseconds, without_nan
 
 _SMALL = 255
 _SMALL_LEVELS: list[list[Any]] = [[None, *range(top)] for top in range(_SMALL + 2)]
@@ -38,6 +40,16 @@ class Categories(NamedTuple):
         _translate(self.codes, np.array(starts, np.int64), np.array(translation, np.int32), cells)
         return cells
 
+    def read(self, names: Sequence[str], readings: Readings) -> "Categories":
+        """With words for missing at level 0, and the variants of a category as one level."""
+        values = [readings[name].categories(levels) for name, levels in zip(names, self.levels, strict=True)]
+        return self if all(map(operator.is_, values, self.levels)) else self.renamed(values)
+
+    def renamed(self, values: list[list[Any]]) -> "Categories":
+        """With another value for each level. Levels that get the same value become one."""
+        levels = [list(dict.fromkeys(own)) for own in values]
+        return Categories(Categories(self.codes, values).recoded(list(map(Matcher, levels))), levels)
+
 
 def categories_of_columns(columns: Sequence[pl.Series], n_rows: int) -> Categories:
     """Code columns of any type."""
@@ -64,19 +76,25 @@ def code_column(column: pl.Series, codes: Array) -> list[Any]:
     return _code_by_value(column, codes)
 
 
+def time_as_category(time: Any) -> str | None:
+    """A time in UTC, or a duration, as its level is written."""
+    return None if time is None else str(time).removesuffix(" 00:00:00")
+
+
 def _code_by_value(column: pl.Series, codes: Array) -> list[Any]:
     if column.dtype == pl.Object:
         known: dict[Any, int] = {None: 0}
         codes[:] = [known.setdefault(value, len(known)) for value in column]
         return list(known)
-    column = without_nan(column.cast(pl.Float64) if column.dtype.is_decimal() else column)
+    if isinstance(column.dtype, pl.Decimal):
+        column = column.cast(pl.Float64 if column.dtype.scale else pl.Int128)
+    column = without_nan(column)
     # Equal 64-bit hashes are taken for equal values: among a million categories, a clash has odds of 3e-8.
     first_rows = np.empty(len(column), np.int64)
     n_levels = _code_hashes(column.hash().to_numpy(), codes, first_rows)
     distinct = column.gather(first_rows[:n_levels])
     if column.dtype.is_temporal():
-        times = distinct.cast(pl.String)
-        levels = [time and time.removesuffix(".000000").removesuffix(" 00:00:00") for time in times]
+        levels = list(map(time_as_category, in_microseconds(distinct).to_list()))
     else:
         levels = distinct.to_list()
     if column.has_nulls():
