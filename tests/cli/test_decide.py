@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import minrisk as mr
 
@@ -70,6 +71,62 @@ def test_priors_given_and_estimated(run, saved, model, new):
     for flag, priors in ("good=95%,Bad=0.05", [0.05, 0.95]), ("estimate", estimated):
         p_bad = decided(run("decide", saved, new, "--priors", flag))["p_bad"].to_numpy()
         assert p_bad == pytest.approx(model.with_priors(priors).predict_proba(cases)[:, 0])
+
+
+def test_estimated_priors_have_intervals_and_are_refused_after_drift(run, saved, model, new, tmp_path):
+    cases, estimating = pl.read_csv(new), ["--priors", "estimate", "-o", tmp_path / "out.csv"]
+    expected = model.estimate_priors(cases)
+    assert str(expected) in run("decide", saved, new, *estimating).err
+    figures = json.loads(run("decide", saved, new, *estimating, "--json").out)
+    assert figures["prior_intervals"]["bad"] == pytest.approx(expected.interval["bad"])
+    cases.with_columns(pl.col("late_payments") + 4).write_csv(tmp_path / "drifted.csv")
+    outcome = run("decide", saved, tmp_path / "drifted.csv", *estimating)
+    assert (outcome.code, "no mixture" in outcome.err, "'late_payments'" in outcome.err) == (1, True, True)
+    assert run("decide", saved, tmp_path / "drifted.csv", "--priors", "bad=7%,good=93%").code == 0
+
+
+def test_python_gives_the_commands_table(run, saved, model, new):
+    flags = ["--reject=0.4", "--capacity=reject=5%", "--priors=estimate", "--reasons=2"]
+    cases, loss = pl.read_csv(new), model.loss.with_reject(0.4)
+    decisions = model.decide(cases, loss, {"reject": 0.05}, priors="estimate", reasons=2)
+    assert_frame_equal(decided(run("decide", saved, new, *flags)), decisions.to_frame(cases))
+
+
+def test_labels_with_signs_match_the_loss_file(run, tmp_path):
+    data, loss, model = tmp_path / "data.csv", tmp_path / "loss.csv", tmp_path / "signs.model"
+    data.write_text("x,y\n1,-1\n2,-1\n3,-1\n4,+1\n5,+1\n6,+1\n")
+    loss.write_text("action,truth,loss\npass,-1,0\npass,+1,5\nstop,-1,1\nstop,1,0\n")
+    assert run("fit", data, "--target=y", "--model=naive", "--loss", loss, "-o", model).code == 0
+    assert decided(run("decide", model, data))["action"].gather([0, 5]).to_list() == ["pass", "stop"]
+
+
+def test_the_remedies_that_messages_offer_work(run, saved, new, examples, tmp_path):
+    def after(message, *wrong):
+        outcome = run("decide", saved, new, *wrong)
+        assert (outcome.code, message in outcome.err) == (1, True), outcome.err
+        return lambda *mended: run("decide", saved, new, *mended).code
+
+    held_out, loss, pairs = examples / "loans.csv", tmp_path / "loss.csv", "action,truth,loss\npass,good,0\n"
+    assert after("--reject COST", "--capacity=reject=5")("--capacity=reject=5", "--reject=0.4") == 0
+    assert after("leave one action without", "--capacity=approve=5,decline=5")("--capacity=approve=5") == 0
+    assert after("a whole number of rows", "--capacity=decline=5.5")("--capacity=decline=5") == 0
+    assert after("with a decimal point", "--reject=1,500")("--reject=1500") == 0
+    assert after("to a file with -o", "--json")("--json", "-o", tmp_path / "out.csv") == 0
+    assert (
+        after("allow more errors", "--max-error=0.01%", "--held-out", held_out)(
+            "--max-error=18%", "--held-out", held_out
+        )
+        == 0
+    )
+    for wrong, message, mended in [
+        (pairs, "Add the row: pass,bad,<loss>", pairs + "pass,bad,5\n"),
+        (pairs + "pass,bad,\n", "write 0", pairs + "pass,bad,0\n"),
+        (",good,bad\npass,0,5\n", "first header cell, action", "action,good,bad\npass,0,5\n"),
+    ]:
+        loss.write_text(wrong)
+        again = after(message, "--loss", loss)
+        loss.write_text(mended)
+        assert again("--loss", loss) == 0
 
 
 def test_a_promise_on_errors(run, saved, model, loans, new, tmp_path):

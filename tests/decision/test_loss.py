@@ -122,6 +122,17 @@ def test_bad_files_are_named(tmp_path, text, message):
         mr.Loss.read(tmp_path / "loss.csv")
 
 
+@pytest.mark.parametrize("classes", [[-1, 1], ["-1", "+1"], [-1.0, 1.0]])
+def test_truths_with_signs(tmp_path, classes):
+    (tmp_path / "loss.csv").write_text("action,-1,+1\n-1,0,9\n+1,1,0\n")
+    assert mr.decide([[0.8, 0.2]], mr.Loss.read(tmp_path / "loss.csv"), classes).action[0] == classes[1]
+
+
+def test_classes_that_differ_do_not_share_a_truth():
+    with pytest.raises(mr.InputError, match="when the truth is 'Aa'"):
+        mr.decide([[0.5, 0.5]], mr.Loss.by_action({"keep": {"AA": 1}}), ["AA", "Aa"])
+
+
 def test_the_scorer_is_minus_the_mean_loss_and_tunes_a_search():
     rng = np.random.default_rng(0)
     y = rng.choice(["fine", "fraud"], 300)

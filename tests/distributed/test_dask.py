@@ -76,6 +76,24 @@ def test_a_capacity_gives_the_optimum_over_all_partitions(table, model, capacity
     np.testing.assert_allclose(found.risk, expected.risk)
 
 
+def test_estimated_priors_and_reasons_are_those_in_memory(table, model):
+    rows, settings = table[1000:2400], {"capacity": {"reject": 20}, "priors": "estimate", "reasons": 2}
+    frame = dd.from_pandas(rows, npartitions=3)
+    assert model.estimate_priors(frame).interval["bad"] == pytest.approx(
+        model.estimate_priors(rows).interval["bad"]
+    )
+    found, expected = model.decide(frame, LOSS, **settings).compute(), model.decide(rows, LOSS, **settings)
+    assert (found.action.tolist(), found.reasons.tolist()) == (expected.action.tolist(), expected.reasons)
+    np.testing.assert_allclose(found.p_bad, expected.posterior[:, 0], atol=1e-7)
+    assert mr.reasons(model, frame).compute().tolist() == mr.reasons(model, rows)
+
+
+def test_a_workers_note_reaches_the_client(table, model):
+    frame = dd.from_pandas(table.assign(region="abroad"), npartitions=2)
+    with pytest.warns(mr.MinriskNote, match="'region' has values that training never saw"):
+        model.decide(frame).compute()
+
+
 def test_capped_decisions_line_up_with_a_frame_whose_index_repeats(table, model, tmp_path):
     table.to_csv(tmp_path / "cases.csv", index=False)
     frame = dd.read_csv(tmp_path / "cases.csv", blocksize=100_000)

@@ -11,8 +11,8 @@ from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.reader import TableFile, open_table
 from minrisk.files.refusals import without_flags
-from minrisk.tables.values.equality import folded
-from minrisk.tables.values.numbers import MISSING_WORDS
+from minrisk.tables.values.equality import Matcher, folded
+from minrisk.tables.values.reading import MISSING, NO_VALUE
 
 _ROLES = {
     **dict.fromkeys(["action", "actions", "decision", "行动", "动作", "决策"], "action"),
@@ -34,7 +34,7 @@ def read_pairs(path: str | PathLike[str], **options: Any) -> dict[tuple[str, str
             f"Loss file {file.label} has {len(entries):,} costs. It needs from 1 to {_MOST_PAIRS:,}."
         )
     for action, truth, text, _ in entries:
-        if action is None or truth is None or text is None or folded(text) in MISSING_WORDS:
+        if action is None or truth is None or text is None or text in MISSING or text.lower() in NO_VALUE:
             raise InputError(
                 f"Loss file {file.label} has a gap: action {action or '(empty)'}, "
                 f"truth {truth or '(empty)'}, loss {text or '(empty)'}. "
@@ -89,6 +89,10 @@ def _spelled_alike(pairs: list[tuple[str, str]]) -> Iterable[tuple[str, str]]:
     return zip(_first_spellings(actions), _first_spellings(truths), strict=True)
 
 
-def _first_spellings(names: Iterable[str]) -> list[str]:
+def _first_spellings(names: tuple[str, ...]) -> list[str]:
     first: dict[str, str] = {}
-    return [first.setdefault(folded(name), name) for name in names]
+    for name in dict.fromkeys(names):
+        earlier = list(dict.fromkeys(first.values()))
+        position = Matcher(earlier)(name)
+        first[name] = name if position < 0 else earlier[position]
+    return [first[name] for name in names]

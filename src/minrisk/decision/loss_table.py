@@ -1,5 +1,6 @@
 """What each action costs under each truth: all that a decision needs of a loss."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -132,10 +133,11 @@ class LossTable(Printable):
         return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs))
 
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
-        find = Matcher(self.truths)
-        positions = [max(find(name), find(int(name)) if isinstance(name, bool) else -1) for name in classes]
+        """Classes that differ, as AA and Aa may, never share a truth."""
+        positions = list(map(Matcher(self.truths), classes))
+        uses = Counter(positions)
         for name, position in zip(classes, positions, strict=True):
-            if position < 0:
+            if position < 0 or (uses[position] > 1 and name != self.truths[position]):
                 known = f"The model's classes are: {listed(classes)}. The loss has: {listed(self.truths)}."
                 raise missing_pair(self.file, self.actions[0], name, known)
         return positions

@@ -7,10 +7,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision.posteriors import ROUNDING, as_posterior
-from minrisk.errors import InputError, listed, note
+from minrisk.errors import InputError, listed
 from minrisk.tables.values.equality import Matcher
-
-_MOST_ROUNDS = 500
 
 
 def class_shares(priors: Any, classes: Sequence[Any]) -> Array:
@@ -37,7 +35,7 @@ def shift_priors(
     posterior: Any, training_priors: Any, priors: Any, classes: Iterable[Any] | None = None
 ) -> Array:
     """Any model's posteriors under new priors: in proportion to posterior * prior / training prior."""
-    likelihood, names = _likelihood(posterior, training_priors, classes)
+    likelihood, names = likelihood_of(posterior, training_priors, classes)
     joint = likelihood * class_shares(priors, names)
     evidence = joint.sum(axis=1, keepdims=True)
     if not evidence.all():
@@ -47,20 +45,8 @@ def shift_priors(
     return joint / evidence
 
 
-def estimate_priors(posterior: Any, training_priors: Any, classes: Iterable[Any] | None = None) -> Any:
-    """The class shares among unlabelled rows, by maximum likelihood. The posteriors must be calibrated.
-
-    The shares s maximise the sum over rows of log sum_k s_k * posterior_k / training_prior_k. They come as a
-    dict by class if `training_priors` is one, and otherwise as an array.
-    """
-    likelihood, names = _likelihood(posterior, training_priors, classes)
-    if not len(likelihood):
-        raise InputError("There are no rows to estimate the priors from.")
-    shares = _most_likely_shares(likelihood, class_shares(training_priors, names))
-    return dict(zip(names, shares.tolist(), strict=True)) if hasattr(training_priors, "items") else shares
-
-
-def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | None) -> tuple[Array, tuple]:
+def likelihood_of(posterior: Any, training_priors: Any, classes: Iterable[Any] | None) -> tuple[Array, tuple]:
+    """(Rows x classes of posterior / training prior, the classes)."""
     by_class = hasattr(training_priors, "items")
     named = list(training_priors.keys() if by_class else range(np.size(training_priors)))
     if getattr(posterior, "shape", ())[1:] not in ((), (len(named),)):
@@ -75,30 +61,3 @@ def _likelihood(posterior: Any, training_priors: Any, classes: Iterable[Any] | N
             "A class whose training prior is 0 has a posterior above 0. Give the model's own priors."
         )
     return probabilities / np.where(before > 0, before, 1), names
-
-
-def _most_likely_shares(likelihood: Array, shares: Array) -> Array:
-    """Expectation-maximisation, which crawls when classes overlap, sped up by extrapolation (SQUAREM)."""
-
-    def improved(shares: Array) -> Array:
-        return shares * ((1 / (likelihood @ shares)) @ likelihood) / len(likelihood)
-
-    def fit(shares: Array) -> float:
-        return np.log(likelihood @ shares).mean()
-
-    for _ in range(_MOST_ROUNDS):
-        once = improved(shares)
-        twice = improved(once)
-        step, bend = once - shares, twice - 2 * once + shares
-        if np.abs(step).max() < 1e-10:
-            return twice
-        stride, to_beat = min(np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-300), 1e6), fit(twice)
-        while stride > 1.5:
-            leap = shares + 2 * stride * step + stride**2 * bend
-            if (leap[twice > 0] > 0).all() and fit(leap := improved(leap.clip(0))) >= to_beat:
-                twice = leap
-                break
-            stride /= 2
-        shares = twice
-    note("The estimated priors are rough: these rows say little about the share of some classes.")
-    return shares

@@ -13,12 +13,13 @@ from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
 from minrisk.decision.posteriors import truth_codes
+from minrisk.decision.prevalence.estimate import PriorEstimate
 from minrisk.estimators.base import BaseModel
 from minrisk.estimators.encoded_labels import names_of_codes
 from minrisk.estimators.sources import is_dask
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
-from minrisk.models.policy import Policy
+from minrisk.models.policy import Policy, Tables
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable
 
@@ -80,6 +81,15 @@ class BaseClassifier(ClassifierMixin, BaseModel):
 
             return lazy_decisions(policy(n_jobs=1, say=note_to_client), X)
         return policy(n_jobs=self.n_jobs).decide_all(as_table(X))
+
+    def estimate_priors(self, X: Any, level: float = 0.95) -> PriorEstimate:
+        """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""
+        if is_dask(X):
+            from minrisk.distributed.scoring import DaskTables
+
+            return Policy.of(self._core, None, n_jobs=1).estimate_priors(DaskTables(X), level)
+        source = Tables(lambda: [as_table(X)])
+        return Policy.of(self._core, None, n_jobs=self.n_jobs).estimate_priors(source, level)
 
     def explain(self, X: Any) -> Explanation:
         """Each column's exact share of each row's log scores."""

@@ -14,11 +14,13 @@ from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.allocation import Contenders
 from minrisk.decision.loss import Loss, as_loss
+from minrisk.decision.prevalence.estimate import PriorEstimate, estimated
+from minrisk.decision.prevalence.mixture import Sums
 from minrisk.decision.promise import Promise, promise_errors
 from minrisk.decision.rule import DecisionRule
-from minrisk.decision.shift import estimate_priors
 from minrisk.errors import InputError, note
 from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.class_averages import ClassAverages
 from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
 from minrisk.probability.checks import whole
@@ -58,6 +60,7 @@ class Policy:
     estimates_priors: bool = False
     n_reasons: int = 0
     n_jobs: int | None = None
+    estimate: PriorEstimate | None = None
 
     @classmethod
     def of(
@@ -103,6 +106,21 @@ class Policy:
         """A whole table in memory, whose limits need no pass of their own."""
         return self._with_priors_of(Tables(lambda: [table])).decide(table)
 
+    def estimate_priors(self, source: TableSource, level: float = 0.95) -> PriorEstimate:
+        """The class shares among the source's rows. Refuses rows that no mixture of the classes fits."""
+        model, averages = self.classifier, ClassAverages.of(self.classifier)
+
+        def of_batch(batch: Table) -> tuple[Array, Sums | None]:
+            return self._posterior(batch), averages.sums(batch) if averages else None
+
+        def of_all(batches: list[Any]) -> PriorEstimate:
+            posteriors, sums = zip(*batches, strict=True)
+            mixture = averages.mixture(sums) if averages else None
+            checks = model.totals, mixture, model.weights is not None
+            return estimated(np.vstack(posteriors), model.priors, model.classes, level, *checks)
+
+        return source.gather(of_batch, of_all)
+
     def promising(
         self, held_out: TableSource, labels: Any, max_error: float, confidence: float
     ) -> tuple["Policy", Promise]:
@@ -114,10 +132,10 @@ class Policy:
         return replace(self, rule=DecisionRule.of(promise.loss)), promise
 
     def _with_priors_of(self, source: TableSource) -> "Policy":
-        if not self.estimates_priors:
+        if self.estimate or not self.estimates_priors:
             return self
-        shares = estimate_priors(source.gather(self._posterior, np.vstack), self.classifier.priors)
-        return replace(self, classifier=self.classifier.with_priors(shares), estimates_priors=False)
+        found = self.estimate_priors(source)
+        return replace(self, classifier=self.classifier.with_priors(found), estimate=found)
 
     def _posterior(self, batch: Table) -> Array:
         return self.classifier.posterior(batch, self.n_jobs)

@@ -46,12 +46,10 @@ class Averages(NamedTuple):
                 names.append(name)
                 present.append(counts[1:].sum(axis=0))
                 inside.append(counts[first : last + 1].sum(axis=0))
-        count, ones = np.transpose(present), np.transpose(inside)
-        mean = ones / np.where(count > 0, count, 1)
 
         def values(table: Table, which: Array) -> Array:
             column, first, last = np.array(spans)[which].T
             own = cells(table)[column].T
             return np.where(own == 0, np.nan, (first <= own) & (own <= last))
 
-        return cls(tuple(names), Moments(count, mean, ones * (1 - mean)), values)
+        return cls(tuple(names), Moments.of_indicators(np.transpose(present), np.transpose(inside)), values)

@@ -67,12 +67,12 @@ def decide(
 
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
     """
-    from minrisk.cli.cases import Cases, target_of
     from minrisk.compute.jit import skip_search_for_blas
     from minrisk.compute.threads import in_background
     from minrisk.decision.decisions import Totals
     from minrisk.decision.loss import as_loss
     from minrisk.files.writing.writer import table_writer
+    from minrisk.models.cases import Cases, target_of
     from minrisk.models.policy import ESTIMATE, Policy, Tables
     from minrisk.storage.model_file import read_model
 
@@ -93,7 +93,6 @@ def decide(
 
     skip_search_for_blas()
     classifier = read_model(model)
-    reading = reading.also_missing(classifier.missing)
     costs = as_loss(None, classifier.classes) if held_out else stated_loss(classifier, loss, reject, reading)
     policy = Policy.of(
         classifier,
@@ -124,6 +123,9 @@ def decide(
     shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
     if as_json:
         figures = {name: getattr(totals, name) for name in ("n_rows", "counts", "expected_loss", "prices")}
-        print_json(figures | {"priors": shares, "promise": promise and vars(promise)})
+        intervals = policy.estimate and policy.estimate.interval
+        print_json(
+            figures | {"priors": shares, "prior_intervals": intervals, "promise": promise and vars(promise)}
+        )
     else:
-        say("\n".join(map(str, filter(None, [promise, totals]))))
+        say("\n".join(map(str, filter(None, [policy.estimate, promise, totals]))))

@@ -1,8 +1,10 @@
-"""What `decide` and `update` say about new rows that they still use."""
+"""What `decide`, in Python too, and `update` say about new rows that they still use."""
 
 import numpy as np
 import polars as pl
 import pytest
+
+import minrisk as mr
 
 MODELS = ["auto", "naive", "tan", "gaussian"]
 
@@ -70,3 +72,15 @@ def test_blank_lines_in_one_column(run, fit, tmp_path, text, n_notes):
     (tmp_path / "new.csv").write_text(text)
     outcome = run("decide", fit("naive", x=[1.5, 2.5, 1.0, 3.5]), tmp_path / "new.csv")
     assert (len(outcome.out.splitlines()), outcome.err.count("Blank lines")) == (4, n_notes)
+
+
+def test_python_notices_what_the_command_does():
+    rng = np.random.default_rng(0)
+    old = pl.DataFrame({"rate": rng.uniform(0.05, 0.25, 100), "shop": rng.choice(["web", "street"], 100)})
+    model, new = mr.NaiveBayes().fit(old, np.arange(100) % 2), {"rate": [6, 12], "shop": ["web", "phone"]}
+    with pytest.warns(mr.MinriskNote) as notes:
+        decisions = model.decide(new, reasons=1)
+    unseen, scale = (str(each.message) for each in notes)
+    assert "'shop' has values that training never saw, such as 'phone'. Ask for reasons" in unseen
+    assert "'rate' is on another scale than in training: about 9 here" in scale
+    assert ["shop = phone" in reason for reason in decisions.reasons] == [False, True]

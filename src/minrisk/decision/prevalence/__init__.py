@@ -1,0 +1,1 @@
+"""Estimating the class shares among rows that have no labels."""
