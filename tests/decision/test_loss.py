@@ -58,6 +58,40 @@ def test_bad_costs_are_named(cost, message):
         mr.decide([[0.5, 0.5]] * 2, missed(cost), ["fine", "fraud"], data=TABLE)
 
 
+def test_costs_in_another_order_than_the_rows_are_refused_until_aligned():
+    X, y = pd.DataFrame({"x": np.arange(20.0)}), np.tile(["fine", "fraud"], 10)
+    model, amounts, reversed_rows = mr.NaiveBayes().fit(X, y), 5 * X.x, X[::-1]
+    posterior = pd.DataFrame(model.predict_proba(reversed_rows), reversed_rows.index, model.classes_)
+    for attempt in [
+        lambda: model.decide(reversed_rows, missed(amounts)),
+        lambda: model.decide(reversed_rows, missed(3).with_reject(amounts)),
+        lambda: model.decide(X.to_numpy(), missed(amounts).with_reject(amounts[::-1])),
+        lambda: mr.decide(posterior, missed(amounts)),
+        lambda: mr.decide(posterior, missed("5 * x"), data=X),
+        lambda: missed(amounts).scorer()(model, reversed_rows, y),
+        lambda: mr.promise_errors(posterior, pd.Series(y), 0.1),
+    ]:
+        with pytest.raises(mr.InputError, match="another order"):
+            attempt()
+    expected = model.decide(reversed_rows, missed("5 * x")).risks
+    for cost in amounts.loc[reversed_rows.index], amounts[::-1].to_numpy():
+        assert model.decide(reversed_rows, missed(cost)).risks == pytest.approx(expected)
+    with pytest.raises(mr.InputError, match="no fixed order"):
+        model.decide(pl.LazyFrame({"x": np.arange(20.0)}).unique(), missed(amounts.to_numpy()))
+
+
+def test_a_cost_reads_a_column_as_the_model_does():
+    model = mr.NaiveBayes().fit({"amount": [f"{n}.000,00" for n in range(1, 7)]}, ["fine", "fraud"] * 3)
+    decisions = model.decide({"amount": ["3.000"]}, missed("1 * amount"))
+    assert decisions.risks[0, 0] == pytest.approx(3000 * decisions.posterior[0, 1])
+
+
+def test_a_cost_finds_its_column_where_the_model_goes_by_position():
+    model = mr.NaiveBayes().fit(np.arange(6.0)[:, None], ["fine", "fraud"] * 3)
+    decisions = model.decide({"amount": [4.0]}, missed("amount"))
+    assert decisions.risks[0, 0] == pytest.approx(4 * decisions.posterior[0, 1])
+
+
 def test_only_a_whole_cost_is_kept_from_the_features():
     loss = missed("2 * amount").with_reject("fee")
     assert (loss.columns, loss.cost_columns) == (("amount", "fee"), ("fee",))

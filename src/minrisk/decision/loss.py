@@ -50,19 +50,21 @@ class Loss(LossTable):
             return as_cost(pairs[action, truth], where + (f" in {file}" if file else ""))
 
         costs = tuple(tuple(cost(action, truth) for truth in truths) for action in actions)
-        return cls(actions=actions, truths=truths, costs=costs, file=file)
+        return cls(actions=actions, truths=truths, costs=costs, file=file, indexed=_indexed(pairs.values()))
 
     def with_reject(self, cost: Any) -> "Loss":
         """A copy with the action "reject" (pass the case to a person), at one cost whatever the truth."""
         row = (as_cost(cost, "The cost of reject"),) * len(self.truths)
+        indexed = self.indexed + _indexed([cost])
         if self.reject is None:
-            return replace(self, actions=(*self.actions, REJECT), costs=(*self.costs, row))
+            return replace(self, actions=(*self.actions, REJECT), costs=(*self.costs, row), indexed=indexed)
         if not self.has_flat_reject:
             raise InputError(
                 "The loss already has an action 'reject', whose cost depends on the truth. Here 'reject' "
                 "means passing a case to a person: give the other action a name such as 'decline'."
             )
-        return replace(self, costs=(*self.costs[: self.reject], row, *self.costs[self.reject + 1 :]))
+        costs = (*self.costs[: self.reject], row, *self.costs[self.reject + 1 :])
+        return replace(self, costs=costs, indexed=indexed)
 
     def scorer(self) -> "Scorer":
         """For scikit-learn's `scoring=`: minus the mean loss of the minimum-risk decisions."""
@@ -81,7 +83,7 @@ class Loss(LossTable):
 
     @classmethod
     def from_json(cls, plain: Mapping[str, Any]) -> "Loss":
-        """The inverse of `to_json`. Expressions are parsed on first use, so a model loads whatever they say."""
+        """The inverse of `to_json`. Expressions are parsed on first use, so that any model loads."""
         actions, truths = tuple(plain["actions"]), tuple(plain["truths"])
         costs = tuple(
             tuple(cost if isinstance(cost, str) else as_cost(float(cost), "A saved cost") for cost in row)
@@ -95,6 +97,10 @@ class Loss(LossTable):
 def as_loss(loss: Any, classes: Iterable[Any]) -> Loss:
     """A caller's `loss` over `classes`, in their order. None is the 0-1 loss."""
     return Loss.over(loss, classes)
+
+
+def _indexed(costs: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(cost.copy() for cost in costs if hasattr(cost, "iloc"))
 
 
 def _pairs(nested: Any, usage: str) -> dict[tuple[Any, Any], Any]:

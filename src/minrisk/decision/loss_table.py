@@ -12,6 +12,8 @@ from minrisk.compute.jit import Array
 from minrisk.decision.costs import Cost, parsed, per_row
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
+from minrisk.tables.adapters.alignment import require_same_order
+from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.values.equality import Matcher, folded
 
 REJECT = "reject"
@@ -19,12 +21,16 @@ REJECT = "reject"
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LossTable(Printable):
-    """`costs[i][j]` is the cost of `actions[i]` when the truth is `truths[j]`. `Loss` builds one."""
+    """`costs[i][j]` is the cost of `actions[i]` when the truth is `truths[j]`. `Loss` builds one.
+
+    `indexed` has the costs that came as pandas Series, whose index says which row each value is for.
+    """
 
     actions: tuple[Any, ...]
     truths: tuple[Any, ...]
     costs: tuple[tuple[Cost, ...], ...]
     file: str | None = None
+    indexed: tuple[Any, ...] = ()
 
     @classmethod
     def zero_one(cls, classes: Iterable[Any]) -> Self:
@@ -99,13 +105,18 @@ class LossTable(Printable):
         """Actions x truths x rows. The last axis has length 1 where no cost varies by row."""
         if self.matrix is not None:
             return self.matrix[:, :, None]
-        from minrisk.tables.adapters.inputs import as_table
-
+        self.require_order_of(data)
         table = as_table(data) if self.columns and data is not None else None
         values = np.empty((len(self.actions), len(self.truths), n_rows))
         for i, j in np.ndindex(values.shape[:2]):
             values[i, j] = per_row(self.costs[i][j], n_rows, table)
         return values
+
+    def require_order_of(self, rows: Any) -> None:
+        """Refuse costs whose index has the labels of these rows, or of each other, in another order."""
+        for cost in self.indexed:
+            require_same_order(rows, cost, "cost")
+            require_same_order(self.indexed[0], cost, "cost")
 
     def check(self, classes: Iterable[Any]) -> None:
         """Refuse a loss that lacks one of the classes, and remark on truths that are not among them."""
@@ -130,7 +141,7 @@ class LossTable(Printable):
         def cut(cost: Cost) -> Cost:
             return np.take(per_row(cost, n_rows, None), rows) if isinstance(cost, np.ndarray) else cost
 
-        return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs))
+        return replace(self, costs=tuple(tuple(map(cut, row)) for row in self.costs), indexed=())
 
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
         """Classes that differ, as AA and Aa may, never share a truth."""

@@ -13,6 +13,7 @@ from minrisk.decision.rule import TIE, decide
 from minrisk.display import Printable
 from minrisk.errors import InputError, note
 from minrisk.probability.checks import probability
+from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.values.equality import in_order
 
@@ -80,6 +81,7 @@ def promise_errors(
     for name, value in ("max_error", max_error), ("confidence", confidence):
         if probability(name, value) in (0, 1):
             raise InputError(f"{name} must lie between 0 and 1, not {value}: no sample can show that.")
+    require_same_order(posterior, y, "y")
     column = as_column(y, "y")
     (codes,), (levels,) = column.categories(column.names)
     labels = [levels[code] for code in codes.tolist() if code]

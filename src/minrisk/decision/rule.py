@@ -16,6 +16,7 @@ from minrisk.decision.limits.allocation import Allocation, Contenders, Limits
 from minrisk.decision.loss_table import LossTable
 from minrisk.decision.posteriors import as_posterior
 from minrisk.errors import InputError, listed
+from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.values.equality import Matcher
 
 TIE = 1e-12  # risks this close, relatively, differ by rounding alone: 1 - 0.7 is not 0.3
@@ -86,6 +87,9 @@ def decide(
     """
     probabilities, names = as_posterior(posterior, classes, getattr(loss, "truths", ()))
     loss = LossTable.over(loss, names)
+    if hasattr(posterior, "columns"):
+        require_same_order(data, posterior, "posterior")
+        loss.require_order_of(posterior)
     costs = loss.values(len(probabilities), data)
     return decide_with_costs(probabilities, loss, costs, capacity, prices)
 

@@ -9,6 +9,7 @@ from minrisk.decision.loss_table import LossTable
 from minrisk.decision.posteriors import truth_codes
 from minrisk.decision.rule import decide, incurred, least
 from minrisk.errors import InputError
+from minrisk.tables.adapters.alignment import require_same_order
 
 
 class Scorer:
@@ -23,6 +24,7 @@ class Scorer:
         self._of_classes = make_scorer(_loss_of_classes, greater_is_better=False, loss=loss)
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        require_same_order(X, y, "y")
         choice = decide(estimator.predict_proba(X), self.loss, estimator.classes_, data=X).choice
         # The loss's own truths, since a held-out row may be of a class that its training fold lacked.
         truth = truth_codes(y, self.loss.truths, len(choice))

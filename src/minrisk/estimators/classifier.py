@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.base import ClassifierMixin
 
 from minrisk.compute.jit import Array
@@ -20,6 +21,7 @@ from minrisk.estimators.sources import is_dask
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
 from minrisk.models.policy import Policy, Tables
+from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable
 
@@ -80,7 +82,10 @@ class BaseClassifier(ClassifierMixin, BaseModel):
             from minrisk.distributed.scoring import lazy_decisions, note_to_client
 
             return lazy_decisions(policy(n_jobs=1, say=note_to_client), X)
-        return policy(n_jobs=self.n_jobs).decide_all(as_table(X))
+        stated = policy(n_jobs=self.n_jobs)
+        if isinstance(X, pl.LazyFrame) and stated.rule.loss.has_arrays:
+            require_fixed_order(X, "X")
+        return stated.decide_all(as_table(X))
 
     def estimate_priors(self, X: Any, level: float = 0.95) -> PriorEstimate:
         """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""

@@ -25,6 +25,7 @@ from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
+from minrisk.tables.values.equality import Matcher
 
 Piece = TypeVar("Piece")
 Whole = TypeVar("Whole")
@@ -141,7 +142,10 @@ class Policy:
         return self.classifier.posterior(batch, self.n_jobs)
 
     def _scored(self, batch: Table) -> tuple[Array, Array]:
-        return self._posterior(batch), self.rule.loss.values(batch.n_rows, batch)
+        """(Posteriors, costs). Costs read a column as the model does, unless it goes by another name there."""
+        aligned, loss = self.classifier.schema.aligned(batch), self.rule.loss
+        is_renamed = loss.columns and min(map(Matcher(aligned.names), loss.columns)) < 0
+        return self._posterior(aligned), loss.values(batch.n_rows, batch if is_renamed else aligned)
 
     def _contenders(self, batch: Table) -> Contenders:
         return self.rule.contenders(*self._scored(batch))
