@@ -1,6 +1,7 @@
 import datetime
 import os
 import sqlite3
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -13,11 +14,14 @@ import minrisk as mr
 TYPES = {
     pl.Float64: "double precision",
     pl.Float32: "real",
+    pl.Int32: "integer",
     pl.Int64: "bigint",
     pl.Boolean: "boolean",
     pl.String: "text",
     pl.Date: "date",
     pl.Time: "time",
+    pl.Duration("us"): "interval",
+    pl.Decimal(12, 2): "numeric(12, 2)",
     pl.Datetime("us"): "timestamp",
     pl.Datetime("us", "UTC"): "timestamptz",
 }
@@ -31,17 +35,17 @@ class Database:
     """One of the three engines, in which a frame can be loaded and decided."""
 
     def __init__(self, dialect, connection):
-        self.dialect, self.connection = dialect, connection
+        self.dialect, self.connection, self.types = dialect, connection, dict(TYPES)
 
     def load(self, frame, table="cases"):
-        columns = ", ".join(f"{quoted(name)} {TYPES[dtype]}" for name, dtype in frame.schema.items())
+        columns = ", ".join(f"{quoted(name)} {self.types[dtype]}" for name, dtype in frame.schema.items())
         self.connection.execute(f"DROP TABLE IF EXISTS {quoted(table)}")
         self.connection.execute(f"CREATE TEMPORARY TABLE {quoted(table)} ({columns})")
         if self.dialect == "duckdb":
             self.connection.register("frame", frame.to_arrow())
             self.connection.execute(f"INSERT INTO {quoted(table)} SELECT * FROM frame")
         elif self.dialect == "sqlite":
-            times = datetime.date | datetime.time
+            times = datetime.date | datetime.time | datetime.timedelta | Decimal
             rows = ([str(v) if isinstance(v, times) else v for v in row] for row in frame.iter_rows())
             self.connection.executemany(
                 f"INSERT INTO {quoted(table)} VALUES ({', '.join('?' * frame.width)})", rows
@@ -72,6 +76,38 @@ class Database:
         np.testing.assert_allclose(np.array(found["risk"], float), decisions.risk, rtol=1e-6, atol=1e-6)
         assert found["action"] == decisions.action.tolist()
         return found
+
+
+UNUSUAL = {
+    "sqlite-nocase": ("text COLLATE NOCASE", ["PRAGMA encoding = 'UTF-16'"]),
+    "duckdb-nocase": ("text COLLATE NOCASE", ["SET TimeZone = 'Asia/Shanghai'"]),
+    "duckdb-default": ("text", ["SET default_collation = 'nocase.noaccent'", "SET integer_division = true"]),
+    "postgres-turkish": (
+        'text COLLATE "tr-x-icu"',
+        ["SET DateStyle = 'SQL, DMY'", "SET IntervalStyle = iso_8601", "SET TimeZone = 'Asia/Shanghai'"],
+    ),
+    "postgres-american": (
+        'text COLLATE "en-US-x-icu"',
+        ["SET DateStyle = German, MDY", "SET IntervalStyle = sql_standard", "SET extra_float_digits = -12"],
+    ),
+}
+
+
+@pytest.fixture(params=UNUSUAL)
+def unusual(request):
+    """A database with other settings and another collation than the usual."""
+    dialect, (text, settings) = request.param.partition("-")[0], UNUSUAL[request.param]
+    if dialect == "postgres":
+        request.getfixturevalue("postgres")
+        connection = psycopg.connect(os.environ["MINRISK_TEST_POSTGRES"], autocommit=True)
+    else:
+        connection = sqlite3.connect(":memory:") if dialect == "sqlite" else duckdb.connect()
+    for setting in settings:
+        connection.execute(setting)
+    database = Database(dialect, connection)
+    database.types[pl.String] = text
+    yield database
+    connection.close()
 
 
 @pytest.fixture(scope="session")

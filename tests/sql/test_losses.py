@@ -83,7 +83,9 @@ def test_a_row_without_a_cost_has_a_posterior_but_no_action(database, model, cos
     assert None not in found["p_bad"]
 
 
-@pytest.mark.parametrize(("cost", "message"), [([1, 2], "array of costs"), ("SIN(amount)", "SIN.*view")])
+@pytest.mark.parametrize(
+    ("cost", "message"), [([1, 2], "array of costs"), ("region ~ '^n'", "regular expressions.*LIKE")]
+)
 def test_a_cost_that_cannot_be_exported_is_refused(model, cost, message):
     with pytest.raises(mr.MinriskError, match=message):
         model.to_sql(loss=costing(cost))

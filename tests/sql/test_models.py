@@ -61,7 +61,7 @@ def test_gaussian_bayes(database, cases, new, covariance, estimate):
 
 
 def test_a_row_with_more_gaps_than_the_query_integrates_gets_nulls(database, monkeypatch, cases):
-    monkeypatch.setattr("minrisk.terms.formulas.multivariate._MOST_WORK", 30)
+    monkeypatch.setattr("minrisk.terms.joint.marginals._MOST_WORK", 30)
     model = mr.GaussianBayes().fit(cases[NUMBERS], cases["truth"])
     with pytest.warns(mr.MinriskNote, match="integrate out 2 missing"):
         frame = pl.DataFrame(
@@ -97,7 +97,7 @@ def default_with_every_term(cases):
 
 def test_every_term_of_the_default(database, default_with_every_term, new):
     terms = default_with_every_term.classifier_.terms
-    kinds = {"Kernel", "ShrunkCategorical", "Groups", "Partitions", "Density", "Gaussian", "Tied"}
+    kinds = {"Histogram", "ShrunkCategorical", "Groups", "Partitions", "Density", "Gaussian", "Tied"}
     assert {type(term).__name__.removesuffix("Term") for term in terms} >= kinds
     assert {getattr(term, "family", None) for term in terms} >= {shape.family for shape in SHAPES}
     shade = pl.Series([True, False, None] * 15)

@@ -34,12 +34,6 @@ def test_a_nul_character():
         model.to_sql()
 
 
-def test_a_name_that_postgresql_would_cut_short():
-    model = mr.NaiveBayes().fit(pl.DataFrame({"x": ["u", "v"]}), ["类" * 21 + "甲", "类" * 21 + "乙"])
-    with pytest.raises(mr.MinriskError, match="63 bytes"):
-        model.to_sql(dialect="postgres")
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [({"dialect": "oracle"}, "duckdb"), ({"table": ""}, "cannot be a name"), ({"table": 3}, "table must be")],

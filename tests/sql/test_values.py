@@ -4,7 +4,6 @@ import datetime as dt
 
 import numpy as np
 import polars as pl
-import psycopg
 import pytest
 
 import minrisk as mr
@@ -108,13 +107,19 @@ def test_a_row_impossible_in_every_class_gets_nulls(database):
 
 
 @pytest.mark.parametrize("cell", ["2024-13-45", "1e999"])
-def test_text_out_of_range_gets_nulls_or_stops_postgresql(database, naive, cases, cell):
-    frame = cases[:1].with_columns(height=pl.lit(cell))
-    if database.dialect == "postgres":
-        with pytest.raises(psycopg.DataError, match=cell):
-            database.decide(naive, frame)
-    else:
-        assert database.decide(naive, frame)["action"] == [None]
+def test_text_out_of_range_gets_nulls(database, naive, cases, cell):
+    assert database.decide(naive, cases[:1].with_columns(height=pl.lit(cell)))["action"] == [None]
+
+
+@pytest.mark.parametrize("classes", [["AA", "Aa", "aa"], ["类" * 21 + end for end in "丙乙甲"]])
+def test_classes_that_a_database_would_confuse_get_distinct_names(database, classes):
+    frame = pl.DataFrame({"x": ["u", "v", "w"]})
+    found = database.decide(mr.NaiveBayes().fit(frame, classes), frame)
+    names = list(found)[3:]
+    selected = ", ".join(f'"{name}"' for name in names)
+    sql = mr.NaiveBayes().fit(frame, classes).to_sql(dialect=database.dialect)
+    rows = database.connection.execute(f"SELECT {selected} FROM ({sql}) AS decided ORDER BY x").fetchall()
+    np.testing.assert_allclose(rows, (1 + np.eye(3)) / 4)
 
 
 def test_the_columns_are_the_tables_then_the_results(database, naive, cases):
@@ -125,10 +130,12 @@ def test_the_columns_are_the_tables_then_the_results(database, naive, cases):
 
 def test_a_feature_with_the_name_of_a_result_is_renamed(database):
     frame = pl.DataFrame({"risk": ["low", "high"]})
-    with pytest.warns(mr.MinriskNote, match="renames risk"):
-        sql = mr.NaiveBayes().fit(frame, ["a", "b"]).to_sql(dialect=database.dialect)
-    database.load(frame)
+    model = mr.NaiveBayes().fit(frame, ["a", "b"])
+    with pytest.warns(mr.MinriskNote, match="renames risk.*keep="):
+        sql = model.to_sql(dialect=database.dialect)
+    database.load(frame.with_columns(id=1))
     assert list(database.query(sql)) == ["input_risk", "action", "risk", "p_a", "p_b"]
+    assert "id" in database.query(model.to_sql(dialect=database.dialect, keep=["id"]))
 
 
 def test_a_table_in_a_schema_and_the_query_as_a_subquery(database, naive, cases):

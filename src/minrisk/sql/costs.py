@@ -1,24 +1,26 @@
-"""A user's cost expression as a formula, so that it means in every database what it means to Polars."""
+"""A cost's steps as a formula, which gives in every database what Python computes."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from minrisk.decision.costs import Cost, parsed
-from minrisk.errors import InputError, import_extra
-from minrisk.tables.table import Names
+from minrisk.decision.expressions.functions import LARGEST_DIGITS
+from minrisk.decision.expressions.steps import COMPARISONS, Step, letter_cases
+from minrisk.errors import InputError
+from minrisk.sql import arithmetic
+from minrisk.sql.arithmetic import both, is_infinite
+from minrisk.sql.reading.cells import TableRow
+from minrisk.sql.reading.texts import fits, plain_number, replaced, translated, trimmed, without_point
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.formula.language import Formula, Value, call, choice, kept, string, total
-from minrisk.terms.formula.row import Row
 
-_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*"}
-_COMPARISONS = {"eq": "=", "neq": "<>", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
-_CONDITIONS = (*_COMPARISONS, "and", "or", "not", "is", "in", "between", "like", "ilike")
-_OF_ONE_OPERAND = ("abs", "ceil", "exp", "floor", "length", "lower", "trim", "upper")
+_CONDITIONS = (*COMPARISONS, "in", "and", "or", "not", "missing", "like")
+_AS_PATTERN = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
+_OF_TWO = {"+": arithmetic.plus, "*": arithmetic.times, "/": arithmetic.over, "power": arithmetic.power}
 
 
-def cost_formula(cost: Cost, row: Row, names: Names) -> Value:
-    """Missing where the cost has no value. Its columns are spelled as in `names`, if they are among them."""
+def cost_formula(cost: Cost, row: TableRow) -> Value:
+    """Missing where Python would refuse the row. A column that the model knows is spelled as it has it."""
     if isinstance(cost, float):
         return cost
     if not isinstance(cost, str):
@@ -26,152 +28,111 @@ def cost_formula(cost: Cost, row: Row, names: Names) -> Value:
             "A loss with an array of costs fits one table only, so it cannot be exported. "
             "Put the costs in a column and name it in the loss."
         )
-    expression, find = parsed(cost), Matcher(names)
-
-    def read(name: str) -> Formula:
-        column = names[find(name)] if find(name) >= 0 else name
-        return row.text(column) if name in expression.text_columns else row.number(column)
-
-    if expression.polars.meta.is_column():
-        return read(expression.columns[0])
-    sqlglot = import_extra("sqlglot", "sql")
-
-    class AsPolars(sqlglot.Dialect):  # type: ignore[name-defined]
-        class Tokenizer(sqlglot.Tokenizer):  # type: ignore[name-defined]
-            IDENTIFIERS = ['"', "`"]  # noqa: RUF012
-
-    try:
-        return kept(_Translation(read).value(sqlglot.parse_one(cost, read=AsPolars)))
-    except (sqlglot.errors.SqlglotError, NotImplementedError) as error:
+    steps, names, find = list(parsed(cost).value.walk()), row.schema.names, Matcher(row.schema.names)
+    if any(each.operation == "regexp_like" for each in steps):
         raise InputError(
-            f"The cost {cost!r} cannot be exported, because of: {str(error).splitlines()[0]}. "
-            "Compute it as a column of a view, and name that column in the loss."
-        ) from None
+            f"The cost {cost!r} cannot be exported, since databases differ on regular expressions. "
+            "Use LIKE, or compute it as a column of a view, and name that column in the loss."
+        )
+    rendering = _Rendering()
+    for each in steps:
+        if each.operation != "cell":
+            rendering.add(each)
+            continue
+        view, name = each.data
+        cell = row.cell(names[find(name)] if find(name) >= 0 else name)
+        rendering.values[each] = cell.text if each.is_text else cell.number if view == "number" else cell.own
+    numbers = (each for each in steps if each.operation == "cell" and not each.is_text)
+    unreadable = ((is_infinite(rendering.value(each)), None) for each in dict.fromkeys([*numbers, steps[-1]]))
+    return kept(choice(*unreadable, otherwise=rendering.value(steps[-1])))
 
 
-class _Translation:
-    """From SQLGlot's syntax tree. All numbers are floats, and a condition used as a number is 0 or 1."""
+class _Rendering:
+    """Most steps get a column, so that however long a cost is, no part is deep or is written twice."""
 
-    def __init__(self, read: Callable[[str], Formula]) -> None:
-        self._read = read
+    def __init__(self) -> None:
+        self.values: dict[Step, Formula] = {}
+        self._conditions: dict[Step, Formula] = {}
 
-    def value(self, node: Any) -> Formula:
-        node = node.unnest()
-        if node.key in _CONDITIONS:
-            holds = self.condition(node)
-            return choice((holds, 1.0), (Formula("not", (holds,)), 0.0), otherwise=None)
+    def add(self, step: Step) -> None:
+        """After its operands."""
+        if step.operation in _CONDITIONS:
+            holds = self._tested(step)
+            holds = self._conditions[step] = kept(holds) if step.operation in ("and", "or") else holds
+            self.values[step] = choice((holds, 1.0), (Formula("not", (holds,)), 0.0), otherwise=None)
+        elif step.operation != "constant":
+            self.values[step] = kept(self._computed(step))
+
+    def value(self, step: Step) -> Value:
+        """A number or a text."""
+        if step.operation != "constant":
+            return self.values[step]
+        if step.data is None:
+            # A bare NULL would have no type.
+            return call("nullif", string(""), string("")) if step.is_text else call("nullif", 0.0, 0.0)
+        return Formula("bytewise", (string(step.data),)) if step.is_text else step.data
+
+    def _condition(self, step: Step) -> Formula:
+        return self._conditions.get(step) or Formula("<>", (self.value(step), 0.0))
+
+    def _tested(self, step: Step) -> Formula:
+        if step.operation in ("and", "or", "not"):
+            operation = step.operation if step.operation == "not" else step.operation.upper()
+            return Formula(operation, tuple(map(self._condition, step.operands)))
+        values = tuple(map(self.value, step.operands))
+        if step.operation == "like":
+            return fits(total(values), step.data.translate(_AS_PATTERN))
+        return total(values).is_missing() if step.operation == "missing" else Formula(step.operation, values)
+
+    def _computed(self, step: Step) -> Formula:
+        name, values = step.operation, list(map(self.value, step.operands))
+        x = total(values[:1])
+        match name:
+            case "case":
+                tests = map(self._condition, step.operands[:-1:2])
+                return choice(*zip(tests, values[1::2], strict=True), otherwise=values[-1])
+            case "only if":
+                return choice((self._condition(step.operands[1]), x), otherwise=None)
+            case "coalesce":
+                return call(name, *values, None)
+            case "greatest" | "least":
+                return reduce(lambda a, b: kept(call("coalesce", call(name, a, b), a, b)), values[1:], x)
+            case "-":
+                a, b = values
+                return arithmetic.plus(a, -b if isinstance(b, float) else kept(total([b]) * -1.0))
+            case "||":
+                return Formula(name, tuple(values))
+            case "digits":
+                is_whole = both(x.equals(call("floor", x)), call("abs", x) < LARGEST_DIGITS)
+                return choice((is_whole, Formula(name, (x,))), otherwise=None)
+        if name in _OF_TWO:
+            return _OF_TWO[name](*values)
         return (
-            self._atom(node) if node.key in ("column", "literal", "boolean", "null") else self._computed(node)
+            _of_text(name, kept(x), step.data)
+            if step.operands[0].is_text
+            else arithmetic.of_one(name, values[0])
         )
 
-    def condition(self, node: Any) -> Formula:
-        node = node.unnest()
-        if node.args.get("negate"):
-            plain = node.copy()
-            plain.set("negate", False)
-            return Formula("not", (self.condition(plain),))
-        match node.key:
-            case "and" | "or":
-                return Formula(node.key.upper(), (self.condition(node.this), self.condition(node.expression)))
-            case "not":
-                return Formula("not", (self.condition(node.this),))
-            case "is" if node.expression.key == "null":
-                return self.value(node.this).is_missing()
-            case "in":
-                return Formula("in", tuple(map(self.value, node.iter_expressions())))
-            case "between":
-                x, low, high = (self.value(node.args[part]) for part in ("this", "low", "high"))
-                return Formula("AND", (Formula(">=", (x, low)), Formula("<=", (x, high))))
-            case "like" if node.expression.is_string:
-                return Formula("like", (self.value(node.this),), node.expression.name)
-            case "ilike" if node.expression.is_string:
-                return Formula("like", (call("lower", self.value(node.this)),), node.expression.name.lower())
-            case key if key in _COMPARISONS:
-                return Formula(_COMPARISONS[key], (self.value(node.this), self.value(node.expression)))
-            case key if key in _CONDITIONS:
-                raise NotImplementedError(node.sql())
-        return Formula("<>", (self.value(node), 0.0))
 
-    def _atom(self, node: Any) -> Formula:
-        if node.key == "column":
-            return self._read(node.name)
-        return (
-            string(node.name) if node.is_string else total([None if node.key == "null" else float(node.this)])
-        )
-
-    def _computed(self, node: Any) -> Formula:
-        if node.key in ("case", "if"):
-            return self._choice(node)
-        if node.key == "cast":
-            return self._cast(node)
-        match node.key, [self.value(operand) for operand in node.iter_expressions()]:
-            case key, [a, b] if key in _ARITHMETIC:
-                return Formula(_ARITHMETIC[key], (a, b))
-            case key, [x] if key in _OF_ONE_OPERAND:
-                return call(key, x)
-            case "coalesce" | "nullif" as key, [a, *others] if others:
-                return call(key, a, *others)
-            case "greatest" | "least" as key, operands:
-                return reduce(lambda a, b: call("coalesce", call(key, a, b), a, b), operands)
-            case "neg", [x]:
-                return x * -1.0
-            case "div", [a, b]:
-                return _quotient(a, b)
-            case "mod", [a, b]:
-                return a - b * _truncated(_quotient(a, b))
-            case "pow", [a, b]:
-                return call("power", a, b)
-            case "sqrt", [x]:
-                return choice((x < 0.0, None), otherwise=call("sqrt", x))
-            case "ln", [x]:
-                return _log(x)
-            case "log", [a, b]:
-                # Polars reads LOG(x, base). SQLGlot makes LOG10(x) LOG(10, x), whose 10 has no source line.
-                is_base_first = node.this.key == "literal" and "line" not in node.this.meta
-                return _quotient(_log(b), _log(a)) if is_base_first else _quotient(_log(a), _log(b))
-            case "round", [x]:
-                return _nearest(x)
-            case "round", [x, places]:
-                scale = call("power", 10.0, places)
-                return _nearest(x * scale) / scale
-        raise NotImplementedError(node.sql())
-
-    def _choice(self, node: Any) -> Formula:
-        def test(branch: Any) -> Formula:
-            is_switch = node.key == "case" and node.this
-            return (
-                self.value(node.this).equals(self.value(branch.this))
-                if is_switch
-                else self.condition(branch.this)
-            )
-
-        branches = [
-            (test(branch), self.value(branch.args["true"])) for branch in node.args.get("ifs", [node])
-        ]
-        rest = node.args.get("default") or node.args.get("false")
-        return choice(*branches, otherwise=self.value(rest) if rest else None)
-
-    def _cast(self, node: Any) -> Formula:
-        if node.to.is_type(*node.to.INTEGER_TYPES):
-            return _truncated(self.value(node.this))
-        if node.to.is_type(*node.to.FLOAT_TYPES):
-            return self.value(node.this)
-        raise NotImplementedError(node.sql())
-
-
-def _quotient(a: Formula, b: Formula) -> Formula:
-    return a / call("nullif", b, 0.0)
-
-
-def _log(x: Formula) -> Formula:
-    return choice((x > 0.0, call("ln", x)), otherwise=None)
-
-
-def _truncated(x: Formula) -> Formula:
-    return choice((x < 0.0, call("ceil", x)), otherwise=call("floor", x))
-
-
-def _nearest(x: Formula) -> Formula:
-    """A half goes to the even neighbour."""
-    is_half = (x - call("floor", x)).equals(0.5)
-    return choice((is_half, call("floor", x / 2.0 + 0.5) * 2.0), otherwise=call("floor", x + 0.5))
+def _of_text(operation: str, text: Formula, data: Any) -> Formula:
+    match operation:
+        case "parse" | "try parse":
+            return choice((fits(text, "*[^-+0-9.]*"), None), otherwise=plain_number(text))
+        case "without point":
+            return without_point(text)
+        case "length":
+            return call("length", text) * 1.0
+        case "position":
+            return call("strpos", text, string(data)) * 1.0
+        case "lower" | "upper":
+            beyond_ascii = translated(text, *letter_cases(operation))
+            return choice((fits(text, "*[^ -~]*"), beyond_ascii), otherwise=call(operation, text))
+        case "trim":
+            return trimmed(text, data)
+        case "slice":
+            return call("substr", text, data[0] + 1, data[1])
+        case "last":
+            return call("substr", text, call("greatest", call("length", text) - (data - 1), 1))
+        case "replace":
+            return replaced(text, data)
+    return call(operation, text, string(data))

@@ -5,20 +5,21 @@ from itertools import chain, islice
 from minrisk.decision.loss import Loss
 from minrisk.decision.rule import TIE
 from minrisk.models.classifier import Classifier
+from minrisk.sql.arithmetic import plus, times
 from minrisk.sql.costs import cost_formula
+from minrisk.sql.reading.cells import TableRow
 from minrisk.terms.formula.functions import LEAST_EXPONENT
 from minrisk.terms.formula.language import IMPOSSIBLE, Formula, Value, call, choice, extreme, kept, total
 from minrisk.terms.formula.row import Row
-from minrisk.terms.formulas.families import term_scores
 
 _ADDED_AT_ONCE = 40
 
 
 def decision_formulas(classifier: Classifier, loss: Loss) -> tuple[list[Formula], list[Formula]]:
     """The running totals in the order to compute them, then the action's position, risk and posteriors."""
-    row = Row()
+    row = TableRow(classifier.schema)
     distinct = {id(cost): cost for costs in loss.costs for cost in costs}
-    formulas = {key: cost_formula(cost, row, classifier.schema.names) for key, cost in distinct.items()}
+    formulas = {key: cost_formula(cost, row) for key, cost in distinct.items()}
     costs = [[formulas[id(cost)] for cost in own] for own in loss.costs]
     milestones, scores, faults = _scores(classifier, row)
     posterior = _softmax(scores, faults)
@@ -31,7 +32,7 @@ def _scores(classifier: Classifier, row: Row) -> tuple[list[Formula], list[Formu
     faults: Value = 0
     milestones: list[Formula] = []
     for term, weights in classifier.weighted_terms:
-        own = term_scores(term, weights, row)
+        own = term.formulas(weights, row) if weights.any() else iter(())
         while some := list(islice(own, _ADDED_AT_ONCE)):
             scores = [kept(total(addends)) for addends in zip(scores, *some, strict=True)]
             faults = _with_faults(faults, row)
@@ -65,8 +66,9 @@ def _least_risk(posterior: list[Formula], costs: list[list[Value]], loss: Loss) 
     every_cost = list(chain(*costs))
     varying = list(dict.fromkeys(cost for cost in every_cost if isinstance(cost, Formula)))
     lowest = min([0.0, *(cost for cost in every_cost if isinstance(cost, float))])
-    least = extreme("least", risks)
-    bound = least + (call("abs", least) - extreme("least", [lowest, *varying])) * TIE
+    least = kept(extreme("least", risks))
+    gain = kept(extreme("least", [lowest, *varying]))
+    bound = kept(plus(least, kept(times(kept(call("abs", least)), TIE) + times(gain, -TIE))))
     unknown = [(value.is_missing(), None) for value in (posterior[0], *varying)]
     *first, last = loss.tie_order
     action = kept(choice(*unknown, *((Formula("<=", (risks[i], bound)), i) for i in first), otherwise=last))
@@ -74,4 +76,9 @@ def _least_risk(posterior: list[Formula], costs: list[list[Value]], loss: Loss) 
 
 
 def _expected(costs: list[Value], posterior: list[Formula]) -> Formula:
-    return total(p * cost for p, cost in zip(posterior, costs, strict=True) if cost != 0)
+    """No posterior is so small that its product with an ordinary cost could underflow."""
+    return total(
+        p * cost if isinstance(cost, float) and abs(cost) > 1e-80 else times(p, cost)
+        for p, cost in zip(posterior, costs, strict=True)
+        if cost != 0
+    )

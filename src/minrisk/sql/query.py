@@ -9,8 +9,18 @@ from minrisk.errors import InputError, listed, note, require_one_of
 from minrisk.models.classifier import Classifier
 from minrisk.sql.decision import decision_formulas
 from minrisk.sql.dialects.base import Dialect
-from minrisk.sql.dialects.engines import DIALECTS
+from minrisk.sql.dialects.duckdb import DuckDB
+from minrisk.sql.dialects.postgres import PostgreSQL
+from minrisk.sql.dialects.sqlite import SQLite
 from minrisk.sql.stages import staged
+from minrisk.terms.text.words import unsplittable
+
+DIALECTS: dict[str, type[Dialect]] = {
+    "sqlite": SQLite,
+    "duckdb": DuckDB,
+    "postgres": PostgreSQL,
+    "postgresql": PostgreSQL,
+}
 
 
 def to_sql(
@@ -26,22 +36,30 @@ def to_sql(
     dialect = dialect.lower() if isinstance(dialect, str) else dialect
     require_one_of("dialect", dialect, DIALECTS)
     if texts := classifier.schema.of_kind("text"):
-        raise InputError(
-            f"A query cannot split the text in {listed(map(repr, texts))} into words. To export the model, "
-            f"fit it without: columns={{{texts[0]!r}: 'ignore'}}, or --ignore. Otherwise decide in Python."
-        )
+        raise unsplittable(texts[0])
     writer, loss = DIALECTS[dialect](), as_loss(classifier.loss, classifier.classes)
     milestones, outputs = decision_formulas(classifier, loss)
     stages, names = staged(milestones, outputs, writer)
     choice, *figures = writer.results(names)
-    added = ["action", "risk", *(f"p_{name}" for name in classifier.classes)]
-    writer.require_distinct(added)
+    added = ["action", "risk", *_posterior_names(classifier.classes, writer)]
     values = zip([_action(choice, loss.actions, writer), *figures], added, strict=True)
     selected = [
         *_own_columns(classifier, keep, added, writer),
         *(f"{v} AS {writer.name(n)}" for v, n in values),
     ]
     return writer.statement(".".join(map(writer.name, _parts(table))), stages, names, ",\n  ".join(selected))
+
+
+def _posterior_names(classes: tuple[Any, ...], writer: Dialect) -> list[str]:
+    """p_<class>, or p<place>_<class> for one that the database would take for an earlier one."""
+    names: dict[bytes, str] = {}
+    for place, label in enumerate(classes, start=1):
+        name = f"p_{label}"
+        if other := names.get(writer.identity(name)):
+            name = f"p{place}_{label}"
+            note(f"The database cannot tell p_{label} from {other}, so the query names it {name}.")
+        names[writer.identity(name)] = name
+    return list(names.values())
 
 
 def _parts(table: str | Sequence[str]) -> Sequence[str]:
@@ -73,7 +91,7 @@ def _own_columns(
             return
         note(
             f"The query renames {listed(clashes)} to begin with input_, so it returns just the columns of "
-            "the training table. Choose others with minrisk export --keep."
+            "the training table. Choose others with keep=, or --keep."
         )
     keep = [keep] if isinstance(keep, str) else keep
     others = taken | {name.lower() for name in keep}

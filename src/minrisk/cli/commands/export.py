@@ -5,21 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from minrisk.cli.options.settings import RejectOption
-from minrisk.errors import note
+from minrisk.cli.options.settings import LossOption, ModelArgument, RejectOption, stated_loss
+from minrisk.files.options import ReadOptions
 
 
 def export(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model file from `minrisk fit`.")],
+    model: ModelArgument,
     dialect: Annotated[str, Option(metavar="NAME", help="sqlite, duckdb or postgres.")] = "sqlite",
     table: Annotated[str, Option(metavar="T", help="The table or view of cases, or SCHEMA.TABLE.")] = "cases",
     keep: Annotated[
         list[str] | None, Option(metavar="COL", help="Return only these of its columns. Repeatable.")
     ] = None,
-    loss: Annotated[
-        Path | None, Option(metavar="FILE", help="A loss file, in place of the model's own.")
+    loss: LossOption = None,
+    decimal: Annotated[
+        str | None, Option(metavar="point|comma", help="The decimal mark of the loss file.")
     ] = None,
     reject: RejectOption = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="A file to write.")] = None,
@@ -30,21 +31,13 @@ def export(
 
     Example: minrisk export loans.model --dialect postgres --table applications -o decide.sql
     """
-    from minrisk.decision.loss import Loss, as_loss
     from minrisk.files.writing.atomic import replacing
     from minrisk.files.writing.writer import refuse_overwriting
     from minrisk.sql.query import to_sql
     from minrisk.storage.model_file import read_model
 
     classifier = read_model(model)
-    classifier.remark_on_missing("SQL")
-    stated = Loss.read(loss) if loss else classifier.loss
-    if stated is None:
-        note("There is no loss, so every mistake costs 1. State the costs with --loss.")
-    elif loss:
-        stated.check(classifier.classes)
-    costs = as_loss(stated, classifier.classes)
-    costs = costs if reject is None else costs.with_reject(reject)
+    costs = stated_loss(classifier, loss, reject, ReadOptions(decimal=decimal))
     query = f"{to_sql(replace(classifier, loss=costs), table, dialect, keep)}\n".encode()
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(query)

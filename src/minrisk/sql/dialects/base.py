@@ -1,19 +1,20 @@
 """Writing formulas as SQL: what the databases have in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from sqlglot import exp
 
 from minrisk.compute.jit import Array
-from minrisk.errors import InputError, import_extra
-from minrisk.tables.values.numbers import MISSING_WORDS
+from minrisk.errors import InputError
 from minrisk.terms.formula.language import Formula, Value
 
-_INFIX = ("+", "-", "*", "/", "<", "<=", ">", ">=", "=", "<>", "AND", "OR")
+_INFIX = ("+", "-", "*", "/", "<", "<=", ">", ">=", "=", "<>", "AND", "OR", "||")
 _LONGEST_CASE, _LONGEST_SUM = 6, 100
-_BLANKS = (9, 10, 13, 32, 0xA0, 0x3000)
+_UNSEEN = re.compile(r"([\x01-\x1f\xa0\u3000])")
 
 
 class Dialect(ABC):
@@ -24,9 +25,9 @@ class Dialect(ABC):
     read_row: str
     returned_row: str
     longest_name: int | None = None  # in bytes
-
-    def __init__(self) -> None:
-        self._expressions = import_extra("sqlglot", "sql").exp
+    minds_case = False
+    # Its own names for functions.
+    functions: ClassVar[dict[str, str]] = {}
 
     @abstractmethod
     def statement(self, table: str, stages: list[list[str]], outputs: list[str], selected: str) -> str:
@@ -40,18 +41,12 @@ class Dialect(ABC):
         """A quoted identifier."""
         if not name or "\0" in name:
             raise InputError(f"{name!r} cannot be a name in SQL. Rename the column or the table.")
-        return self._expressions.to_identifier(name, quoted=True).sql(self.sqlglot_name)
+        return exp.to_identifier(name, quoted=True).sql(self.sqlglot_name)
 
-    def require_distinct(self, names: list[str]) -> None:
-        """Refuse names of results that would be the same once the database has cut them short."""
-        seen: dict[str, str] = {}
-        for name in names:
-            start = name.encode()[: self.longest_name].decode(errors="ignore")
-            if (other := seen.setdefault(start, name)) != name:
-                raise InputError(
-                    f"The database keeps {self.longest_name} bytes of a name, so it cannot tell {other!r} "
-                    f"from {name!r}. Give the classes shorter names and refit."
-                )
+    def identity(self, name: str) -> bytes:
+        """What the database tells a column's name by."""
+        start = name.encode()[: self.longest_name].decode(errors="ignore").encode()
+        return start if self.minds_case else start.lower()
 
     def string(self, text: str) -> str:
         """A quoted literal."""
@@ -59,7 +54,7 @@ class Dialect(ABC):
             raise InputError(
                 f"The value {text!r} has a NUL character, which SQL cannot hold. Remove it and refit."
             )
-        return self._expressions.Literal.string(text).sql(self.sqlglot_name)
+        return exp.Literal.string(text).sql(self.sqlglot_name)
 
     def constant(self, value: Any) -> str:
         """NULL, a boolean, an integer or a float."""
@@ -75,7 +70,16 @@ class Dialect(ABC):
 
     def needs_brackets(self, formula: Formula) -> bool:
         """Whether its SQL could be torn apart by an operator next to it."""
-        return formula.operation in (*_INFIX, "dot", "squared distance", "not", "is missing", "in", "like")
+        return formula.operation in (
+            *_INFIX,
+            "dot",
+            "squared distance",
+            "not",
+            "is missing",
+            "in",
+            "fits",
+            "bytewise",
+        )
 
     def write(self, formula: Formula, operands: list[str]) -> str:
         """One operation."""
@@ -84,11 +88,28 @@ class Dialect(ABC):
         return getattr(self, "_" + formula.operation.replace(" ", "_"))(formula.data, *operands)
 
     @abstractmethod
-    def _text(self, column: str) -> str: ...
+    def _type(self, column: str) -> str:
+        """What the cell is stored as: 'number' (a boolean is one), 'time', 'duration' or else 'text'."""
 
     @abstractmethod
-    def _number(self, column: str, text: str) -> str:
-        """NULL if the cell is missing, and infinity if it is neither a number nor a time."""
+    def _stored(self, cell: tuple[str, str]) -> str:
+        """The float of a column of that type, in days for a time or a duration. NULL for NaN."""
+
+    @abstractmethod
+    def _text(self, column: str, stored: str) -> str: ...
+
+    @abstractmethod
+    def _bytewise(self, _: None, text: str) -> str:
+        """The same text, to be compared by its characters' codes whatever the collation."""
+
+    @abstractmethod
+    def _plain_number(self, _: None, text: str) -> str: ...
+
+    @abstractmethod
+    def _iso_time(self, _: None, text: str) -> str: ...
+
+    @abstractmethod
+    def _fits(self, patterns: tuple[str, ...], text: str) -> str: ...
 
     @abstractmethod
     def _table(self, values: Array) -> str: ...
@@ -108,23 +129,23 @@ class Dialect(ABC):
     def _strings(self, texts: Iterable[str]) -> str:
         return ", ".join(map(self.string, texts))
 
-    def _worded(self, text: str) -> str:
-        """The branches of a CASE that read the words for missing, true and false."""
-        zero, one = self._float(0.0), self._float(1.0)
-        return (
-            f"WHEN {text} IS NULL OR {text} IN ({self._strings(MISSING_WORDS)}) THEN NULL "
-            f"WHEN {text} = 'true' THEN {one} WHEN {text} = 'false' THEN {zero}"
-        )
-
-    def _trimmed_lower_case(self, _: None, text: str, character: str = "chr") -> str:
-        blanks = " || ".join(f"{character}({code})" for code in _BLANKS)
-        return f"lower(rtrim(ltrim({text}, {blanks}), {blanks}))"
+    def _string_cell(self, column: str) -> str:
+        return f"({self._bytewise(None, f'CAST({self._cell(column)} AS text)')})"
 
     def _string(self, text: str) -> str:
-        return self.string(text)
+        """Editors and clients change line ends and odd blanks, so those are given by their codes."""
+        pieces = enumerate(_UNSEEN.split(text))
+        parts = [self._call("chr", str(ord(p))) if i % 2 else self.string(p) for i, p in pieces if p]
+        return f"({' || '.join(parts)})" if parts[1:] else "".join(parts) or "''"
+
+    def _digits(self, _: None, whole: str) -> str:
+        return f"CAST(CAST({whole} AS bigint) AS text)"
+
+    def _translate(self, letters: tuple[str, str], text: str) -> str:
+        return f"translate({text}, {self._strings(letters)})"
 
     def _call(self, function: str, *operands: str) -> str:
-        return f"{function}({', '.join(operands)})"
+        return f"{self.functions.get(function, function)}({', '.join(operands)})"
 
     def _not(self, _: None, condition: str) -> str:
         return f"NOT {condition}"
@@ -134,9 +155,6 @@ class Dialect(ABC):
 
     def _in(self, _: None, value: str, *others: str) -> str:
         return f"{value} IN ({', '.join(others)})"
-
-    def _like(self, pattern: str, text: str) -> str:
-        return f"{text} LIKE {self.string(pattern)} ESCAPE ''"
 
     def _choice(self, _: None, *operands: str) -> str:
         branches = (

@@ -1,0 +1,1 @@
+"""Formulas that read a cell as Python does, or else mark it as unreadable. None guesses."""

@@ -1,1 +1,0 @@
-"""Each term as a formula of one row, in a small language that knows no SQL dialect."""
