@@ -16,6 +16,7 @@ main_job() {
     env/bin/minrisk fit loans.csv --target outcome --loss loss.csv -o loans.model
     env/bin/minrisk decide loans.model new_loans.csv -o decisions.csv
     env/bin/minrisk evaluate loans.csv --target outcome --loss loss.csv --model naive --report report.html
+    env/bin/minrisk export loans.model --dialect sqlite
     head -n 1 decisions.csv | grep -q 'action,risk,p_'
     [ "$(wc -l <decisions.csv)" = "$(wc -l <new_loans.csv)" ]
     grep -q '</html>' report.html
@@ -26,11 +27,6 @@ uv build --quiet --wheel --out-dir dist "$checkout"
 uv venv --quiet --python '>=3.11,<3.14' env
 uv pip install --quiet --python env dist/*.whl
 main_job >/dev/null
-if env/bin/minrisk export loans.model --dialect sqlite 2>refusal.txt; then
-    echo "The sql extra was installed without being asked for." >&2
-    exit 1
-fi
-grep -qF '.[sql]' refusal.txt
 
 uv pip uninstall --quiet --python env minrisk
 uv pip install --quiet --python env "git+file://$checkout"
