@@ -122,7 +122,7 @@ def test_tables_are_matched_by_name():
     table = pd.DataFrame(X, columns=["a", "b", "c"])
     model = mr.BayesianRegression().fit(table, Y)
     assert model.predict(table[["c", "a", "b"]].assign(id="x")) == approx(model.predict(X))
-    with pytest.raises(mr.InputError, match="fitted: b"):
+    with pytest.raises(mr.InputError, match="lacks 'b'"):
         model.predict(table[["a", "c"]])
 
 

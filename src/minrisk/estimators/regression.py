@@ -1,20 +1,27 @@
 """Bayesian regression and curve fitting as scikit-learn estimators."""
 
+from datetime import date, timedelta
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, column_or_1d
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.estimators.base import UnfittedError
+from minrisk.models.fitting.examples import taken_out
 from minrisk.models.regression.curve import Curve, Points
 from minrisk.models.regression.inference import Settings
 from minrisk.models.regression.linear import Regression
 from minrisk.models.regression.predictive import Predictive
-from minrisk.probability.columns import as_frame, by_name, column_names, numbers
+from minrisk.probability.columns import numbers
+from minrisk.tables.adapters.alignment import require_same_order
+from minrisk.tables.adapters.inputs import as_column, as_table, is_one_column
+from minrisk.tables.schema import Schema
+from minrisk.tables.table import Table
 
 
 class _Regressor(RegressorMixin, BaseEstimator):
@@ -22,9 +29,13 @@ class _Regressor(RegressorMixin, BaseEstimator):
     prior_precision: float | None
     noise_precision: float | None
     model_: Any
+    schema_: Schema
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone. A weight is a count of rows; rows without a y are left out."""
+        """Learn from these rows alone. A weight is a count of rows; rows without a y are left out.
+
+        `y` and `sample_weight` may name columns of X.
+        """
         return self._learn(X, y, sample_weight, earlier=None, solve=True)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -62,13 +73,31 @@ class _Regressor(RegressorMixin, BaseEstimator):
         return self._fitted
 
     def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
+        X, y, weights = taken_out(X, y, weights)
+        for what, part in ("y", y), ("sample_weight", weights):
+            require_same_order(X, part, what)
+        table = self._table(X)
+        schema = self.schema_ if earlier else Schema.inferred(table, "numeric", sorted_by_class=False)
+        model = self._updated(earlier, _features(schema, table), schema, _target(y), weights)
+        if solve:
+            self._solve(model)
+        self.model_, self.schema_, self.n_features_in_ = model, schema, len(schema.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if schema.is_named:
+            self.feature_names_in_ = np.array(schema.names, object)
+        return self
+
+    def _table(self, X: Any) -> Table:
         raise NotImplementedError
 
-    def _features(self, X: Any) -> Array:
+    def _updated(self, earlier: Any, x: Array, schema: Schema, y: Array, weights: Any) -> Any:
+        raise NotImplementedError
+
+    def _solve(self, model: Any) -> object:
         raise NotImplementedError
 
     def _predictive(self, X: Any) -> Predictive:
-        return self._fitted.predictive(self._features(X))
+        return self._fitted.predictive(_features(self.schema_, self._table(X)))
 
     def _settings(self) -> Settings:
         return Settings(self.estimate, self.prior_precision, self.noise_precision)
@@ -110,30 +139,20 @@ class BayesianRegression(_Regressor):
     def _solution(self) -> Any:
         return self._fitted.fit
 
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
-        if earlier is None:
-            x = _matrix(X := as_frame(X))
-            names = column_names(X, x)
-        else:
-            x, names = self._features(X), earlier.names
-        model = Regression(self._settings(), self.fit_intercept, names, earlier and earlier.statistics)
-        model = model.updated(x, _target(y), weights)
-        if solve:
-            _ = model.fit
-        if earlier is None:
-            validate_data(self, X if hasattr(X, "columns") else x, skip_check_array=True)
-        self.model_ = model
-        return self
+    def _table(self, X: Any) -> Table:
+        table = as_table(_validated(X))
+        if not table.n_rows:
+            raise InputError("X has no rows. Give at least one.")
+        return table
 
-    def _features(self, X: Any) -> Array:
-        names = self.model_.names
-        x = _matrix(by_name(X, names) if hasattr(self, "feature_names_in_") else as_frame(X))
-        if x.shape[1] != len(names):
-            raise InputError(
-                f"X has {x.shape[1]} features, but BayesianRegression is expecting "
-                f"{len(names)} features as input."
-            )
-        return x
+    def _updated(self, earlier: Any, x: Array, schema: Schema, y: Array, weights: Any) -> Regression:
+        before = Regression(
+            self._settings(), self.fit_intercept, schema.names, earlier and earlier.statistics
+        )
+        return before.updated(x, y, weights)
+
+    def _solve(self, model: Any) -> object:
+        return model.fit
 
 
 class BayesianCurve(_Regressor):
@@ -170,21 +189,24 @@ class BayesianCurve(_Regressor):
         """The posterior probability of each degree."""
         return self._solution.degree_probabilities
 
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
-        points = Points.of(self._features(X), _target(y), weights, self.degree)
-        model = Curve(earlier.points.merged(points) if earlier else points, self.degree, self._settings())
-        if solve:
-            _ = model.fits
-        self.model_, self.n_features_in_ = model, 1
-        return self
+    def _table(self, X: Any) -> Table:
+        X = [X] if np.isscalar(X) or isinstance(X, date | timedelta) else X
+        table = as_column(X, "x") if is_one_column(X) else as_table(X)
+        if (width := len(table.names)) != 1:
+            raise InputError(f"A curve takes one column of x, not {width}. For more, use BayesianRegression.")
+        table = table.renamed(("x",))
+        table.is_named = False
+        return table
 
-    def _features(self, X: Any) -> Array:
-        x = numbers([X] if np.isscalar(X) else X, "x")
-        if x.ndim == 2 and x.shape[1] != 1:
-            raise InputError(
-                f"A curve takes one column of x, not {x.shape[1]}. For more, use BayesianRegression."
-            )
-        return x.ravel()
+    def _updated(self, earlier: Any, x: Array, schema: Schema, y: Array, weights: Any) -> Curve:
+        points = Points.of(x[:, 0].astype(float), y, weights, self.degree)
+        return Curve(earlier.points.merged(points) if earlier else points, self.degree, self._settings())
+
+    def _solve(self, model: Any) -> object:
+        return model.fits
+
+    def _predictive(self, X: Any) -> Predictive:
+        return self._fitted.predictive(_features(self.schema_, self._table(X))[:, 0].astype(float))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -192,9 +214,22 @@ class BayesianCurve(_Regressor):
         return tags
 
 
-def _matrix(X: Any) -> Array:
+def _features(schema: Schema, table: Table) -> Array:
+    """Unchecked, since a regression finds a value that is not finite more cheaply in its sums."""
+    return schema.aligned(table).unchecked_numbers(schema.names)
+
+
+def _validated(X: Any) -> Any:
+    """An array or a sparse matrix, with the checks that scikit-learn expects of a regressor."""
+    if not (isinstance(X, np.ndarray) or issparse(X)) or np.ma.isMaskedArray(X):
+        return X
+    is_written = X.dtype.kind in "UmM" or (
+        X.dtype == object and any(isinstance(cell, str) for cell in X.flat)
+    )
     try:
-        return check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="X")
+        return check_array(
+            X, dtype=None if is_written else "numeric", ensure_all_finite=False, input_name="X"
+        )
     except ValueError as error:
         raise InputError(f"X must be a table of numbers that is not empty. {error}") from None
 

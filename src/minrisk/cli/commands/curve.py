@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from minrisk.compute.jit import Array
     from minrisk.models.regression.curve import Curve
+    from minrisk.tables.values.reading import Reading, Readings
 
 
 @with_read_options
@@ -52,9 +53,9 @@ def curve(
 
     settings = Settings(estimate, prior_precision, noise_precision)
     wanted = int(degree) if degree.isdecimal() else degree
-    table = _read(data, x, y, reading)
+    table, readings = _read(data, x, y, reading)
     fitted = Curve(Points.of(*_floats(table), None, wanted), wanted, settings)
-    predictions = _predictions(fitted, at or [], table.dtypes[0].is_temporal(), level)
+    predictions = _predictions(fitted, at or [], readings[table.columns[0]], level)
     if plot:
         _draw(fitted, table, level, plot)
     if json:
@@ -70,10 +71,11 @@ def curve(
         print("\n" + text_table(header, ([*each.values()] for each in predictions), digits=8))
 
 
-def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> "pl.DataFrame":
-    """The complete rows of x, which may be a date, and y."""
+def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> tuple["pl.DataFrame", "Readings"]:
+    """The complete rows of x and y, which may be dates or durations, and how they were read."""
     from minrisk.files.reader import open_table
     from minrisk.probability.columns import complete_rows
+    from minrisk.tables.values.reading import MEASURED
 
     file = open_table(data, reading)
     x, y = x and file.find(x), y and file.find(y)
@@ -84,12 +86,13 @@ def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> "pl.
         x, y = x or spare[0], y or spare[-1]
     if not x or not y or x == y:
         raise InputError(f"Name two different columns with --x and --y: {listed(file.names, 40)}.")
-    table = file.having(types={y: "number"}, only=[x, y]).read()
-    if table[x].dtype.is_temporal():
-        note(f"In the coefficients, {x!r} counts days since 1970-01-01.")
-    elif not table[x].dtype.is_numeric():
-        table = file.having(types={x: "number", y: "number"}, only=[x, y]).read()
-    return complete_rows(table[[x, y]])
+    table = file.having(only=[x, y]).table()
+    if worded := [name for name in table.names if table.readings[name].type not in MEASURED]:
+        table = file.having(types=dict.fromkeys(worded, "number"), only=[x, y]).table()
+    for name in table.names:
+        if (held := table.readings[name].type) != "number":
+            note(f"In the figures, {name!r} counts days{' since 1970-01-01' * (held == 'time')}.")
+    return complete_rows(table.data), table.readings
 
 
 def _floats(table: "pl.DataFrame") -> tuple["Array", "Array"]:
@@ -99,12 +102,17 @@ def _floats(table: "pl.DataFrame") -> tuple["Array", "Array"]:
     return x, y
 
 
-def _predictions(fitted: "Curve", at: list[str], are_dates: bool, level: float) -> list[dict[str, Any]]:
+def _predictions(fitted: "Curve", at: list[str], reading: "Reading", level: float) -> list[dict[str, Any]]:
     import numpy as np
 
-    from minrisk.probability.wording import read_days, read_number
+    from minrisk.probability.wording import read_number
+    from minrisk.tables.adapters.inputs import as_table
+    from minrisk.tables.values.reading import Readings
 
-    places = [(read_days if are_dates else read_number)("--at", text) for text in at]
+    if are_dates := reading.type != "number":
+        places = as_table({"--at": at}).read_as(Readings(usual=reading)).numbers(("--at",))[:, 0].tolist()
+    else:
+        places = [read_number("--at", text) for text in at]
     predictive = fitted.predictive(np.array(places))
     columns = at if are_dates else places, predictive.mean(), predictive.std(), *predictive.interval(level)
     return [
@@ -128,13 +136,15 @@ def _figures(fitted: "Curve") -> dict[str, Any]:
 
 
 def _draw(fitted: "Curve", table: "pl.DataFrame", level: float, path: Path) -> None:
+    import polars as pl
+
     from minrisk.report.estimation_plots import plot_curve, plot_evidence
 
     with panels(path, columns=min(len(fitted.fits), 2)) as ((ax, *others),):
         plot_curve(fitted, *_floats(table), level, ax)
         ax.xaxis.label.set_text(table.columns[0])
         ax.yaxis.label.set_text(table.columns[1])
-        if table.dtypes[0].is_temporal():  # Matplotlib also counts days since 1970
+        if table.dtypes[0] == pl.Datetime:  # Matplotlib also counts days since 1970
             ax.xaxis_date()
             ax.tick_params("x", labelrotation=30)
         for other in others:

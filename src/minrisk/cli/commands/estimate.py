@@ -138,8 +138,21 @@ def _read(
     else:
         numeric = len(names) > 1 or family not in (None, "bernoulli")
         with offering("--family", "categorical"):
-            table = file.having(types=dict.fromkeys(names if numeric else [], "number"), only=names).read()
+            table = _measurements(file, names, numeric)
     return complete_rows(table.hstack(_labels(file, [by])) if by else table), names, by
+
+
+def _measurements(file: "TableFile", names: list[str], must_be_numbers: bool) -> "pl.DataFrame":
+    """Durations become days."""
+    import polars as pl
+
+    table = file.having(only=names).read()
+    for name in (name for name in names if table[name].dtype == pl.Duration):
+        note(f"In the figures, {name!r} counts days.")
+        table = table.with_columns(table[name].dt.total_days(fractional=True))
+    if must_be_numbers and (worded := [name for name in names if not table[name].dtype.is_numeric()]):
+        table = table.with_columns(file.having(types=dict.fromkeys(worded, "number"), only=worded).read())
+    return table
 
 
 def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":

@@ -51,6 +51,17 @@ def as_table(data: Any) -> Table:
     return _array_table(np.array(data, object) if isinstance(data, list | tuple) else np.asarray(data))
 
 
+def is_one_column(data: Any) -> bool:
+    """Whether this has one value a row, as a list of numbers or a Series has, and no second axis."""
+    if isinstance(data, list | tuple):
+        return not (data and isinstance(data[0], list | tuple | Mapping | np.ndarray))
+    if hasattr(data, "ndim"):
+        return bool(data.ndim == 1)
+    return not isinstance(data, Mapping | Table | pl.DataFrame | pl.LazyFrame) and not hasattr(
+        data, "column_names"
+    )
+
+
 def as_column(values: Any, what: str) -> Table:
     """One value a row, such as the labels, as a table of one column."""
     if isinstance(values, Table):
@@ -67,7 +78,7 @@ def as_column(values: Any, what: str) -> Table:
     if isinstance(values, list | tuple):
         values = np.array(values, object)
     if not hasattr(values, "columns"):
-        values = np.asarray(values)
+        values = np.asanyarray(values)
         values = values[:, None] if values.ndim == 1 else values
     if len(values.shape) != 2 or values.shape[1] != 1:
         raise InputError(
@@ -88,7 +99,9 @@ def _array_table(values: Array) -> Table:
             f"X must be a table of rows and columns, or a list of texts, but has shape {values.shape}. "
             "Reshape your data: X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
         )
-    if values.dtype.kind in "bU":
+    if values.dtype.kind in "mM":
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    if values.dtype.kind in "bUmM":
         return _unnamed([pl.Series(column) for column in values.T])
     return _unnamed([column_of_values(column) for column in values.T])
 
