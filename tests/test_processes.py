@@ -130,6 +130,30 @@ def test_a_forked_child_predicts_after_its_parent_used_threads(table):
     assert "child 0" in finish(start(FORKED, table))
 
 
+FITTED_IN_A_CHILD = """
+import numpy as np, pandas as pd, polars as pl, minrisk as mr
+X = pd.DataFrame({"colour": ["red", "blue", "blue"] * 40, "price": ["$1.50", "$2.25"] * 60, "y": [0, 1] * 60})
+tables = X.drop(columns="price"), pl.DataFrame(X).drop("price"), X
+for table in tables:
+    mr.NaiveBayes().fit(table, "y")
+if (child := os.fork()) == 0:
+    signal.alarm(60)
+    for table in tables:
+        try:
+            print(mr.evaluate(mr.NaiveBayes(), table, "y", cv=2) and "evaluated", flush=True)
+        except mr.InputError as error:
+            print(error, flush=True)
+    os._exit(0)
+os.waitpid(child, 0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, processes are spawned")
+def test_a_forked_child_fits_on_strings_or_says_why_not():
+    first, second, third, *_ = finish(start(FITTED_IN_A_CHILD)).splitlines()
+    assert first == second == "evaluated" and "forked" in third and "spawn" in third
+
+
 def test_an_install_with_nowhere_to_cache_still_predicts(model, tmp_path):
     # Root ignores permissions, so files stand where the cache folders would be made.
     site, blocked = tmp_path / "site", tmp_path / "blocked"

@@ -17,8 +17,8 @@ Y = 5 + X @ [1, -2, 0.5] + RANDOM.normal(size=20)
 class CurveOfFirstColumn(mr.BayesianCurve):
     """scikit-learn's checks bring several columns, and skip an estimator that takes only one."""
 
-    def _features(self, X):
-        return super()._features(check_array(X)[:, 0])
+    def _table(self, X):
+        return super()._table(check_array(X)[:, 0])
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()

@@ -56,10 +56,6 @@ class ReadOptions:
                     f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, gbk or windows-1252."
                 ) from None
 
-    def also_missing(self, words: tuple[str, ...]) -> "ReadOptions":
-        """With a model's spellings of missing."""
-        return replace(self, missing=(*self.missing, *words))
-
     def over(self, reading: "Reading") -> "Reading":
         """A model's reading, or none, with whatever these options say in its place."""
         return replace(

@@ -108,6 +108,10 @@ class TableFile:
         file._labels = self.find(target)
         return file
 
+    def holds_strings(self, name: str) -> bool:
+        """Whether a column is stored as strings, as all are in a text file."""
+        return any(part.schema[self.find(name)] == pl.String for part in self._parts)
+
     def find(self, name: str) -> str:
         """The header's spelling of a column's name."""
         return next(iter(self._find_all([name])))
@@ -191,7 +195,11 @@ class TableFile:
         if any(how.type is None or (how.type == "string" and self._respell) for how in self._stated.values()):
             wanted = {name: how for name, how in self._stated.items() if self._respell or how.type is None}
             plans |= surveyed_plans(
-                self._blocks(), wanted, self._known, self._labels, self._options.letter_case
+                self._blocks(),
+                wanted,
+                self._known,
+                self._labels,
+                self._options.letter_case if self._respell else "keep",
             )
         return plans
 

@@ -46,7 +46,9 @@ class Cases:
         }
         usual, position_of = replace(schema.usual_reading, type=None), Matcher(readings)
         for name in (name for name in others if position_of(name) < 0):
-            readings[name] = replace(usual, type="string" if name in texts else None)
+            readings[name] = replace(
+                usual, type="string" if name in texts and file.holds_strings(name) else None
+            )
         if target:
             known[target] = {name for name in classifier.classes if isinstance(name, str)}
             readings[target] = replace(usual, type="string" if known[target] else None)

@@ -7,7 +7,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.tables import identifiers
 from minrisk.tables.identifiers import ID_NAME, ROWS_TO_SPOT_AN_ID
-from minrisk.tables.surveying import level_counts, surveyed
+from minrisk.tables.surveying import are_stored_as_numbers, level_counts, surveyed
 from minrisk.tables.table import Names, Table
 from minrisk.tables.text.tokens import UNSPACED
 from minrisk.tables.values.reading import UNREAD
@@ -25,9 +25,7 @@ def inferred_kinds(
     The kinds are numeric, time, categorical and text, and EMPTY and IDENTIFIER for what is to be left out.
     """
     sample = surveyed(sample, names, {}) if sample.readings is UNREAD else sample
-    is_numeric = sample.is_numeric()[sample.indices(names)]
-    if sample.declared:
-        is_numeric &= [name not in sample.declared for name in names]
+    is_numeric = are_stored_as_numbers(sample, names)
     numeric = tuple(name for name, flag in zip(names, is_numeric.tolist(), strict=True) if flag)
     kinds = dict.fromkeys(names, "numeric")
     if numeric:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.compute.jit import Array
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.conventions import Conventions
 from minrisk.tables.values.equality import BOOLEANS
@@ -16,7 +17,10 @@ from minrisk.tables.values.reading import MEASURED, Reading, Readings
 from minrisk.tables.values.stored import stored_type
 from minrisk.tables.values.words import variants
 
-_MAY_BE_TYPED = re.compile(rf"(?=.{{1,64}}$)(.*\d|\s*({'|'.join(BOOLEANS)})\s*$)", re.IGNORECASE)
+# A short cell with a digit and few words, or a boolean.
+_MAY_BE_TYPED = re.compile(
+    rf"(?=.{{1,64}}$)(?!(.*?[a-z]{{2}}\b){{5}})(.*\d|({'|'.join(BOOLEANS)})$)", re.IGNORECASE
+)
 
 
 def surveyed(sample: Table, names: Names, types: Mapping[str, str | None]) -> Table:
@@ -25,10 +29,20 @@ def surveyed(sample: Table, names: Names, types: Mapping[str, str | None]) -> Ta
     if before.applied:
         return sample
     own, conventions = dict(before.own), sample.conventions()
-    for j in np.flatnonzero(~sample.is_numeric()[sample.indices(names)]):
+    for j in np.flatnonzero(~are_stored_as_numbers(sample, names)):
         if not before[name := names[j]].type:
             own[name] = _reading_of(sample, name, replace(before[name], type=types.get(name)), conventions)
     return sample.read_as(Readings(own, replace(before.usual, type="number")))
+
+
+def are_stored_as_numbers(table: Table, names: Names) -> Array:
+    """For each column. Codes that were declared to be categories are no numbers."""
+    is_numeric = table.is_numeric()[table.indices(names)]
+    return (
+        is_numeric & np.array([name not in table.declared for name in names], bool)
+        if table.declared
+        else is_numeric
+    )
 
 
 def level_counts(table: Table, name: str) -> dict[Any, int]:

@@ -28,7 +28,7 @@ def require_fixed_order(query: Any, what: str) -> None:
     if _UNORDERED_STEP.search(query.explain(optimized=False)):
         raise InputError(
             f"{what} is a LazyFrame whose rows have no fixed order, as after group_by, join or unique. "
-            "Keep the labels, weights and groups in X and pass their columns' names, or collect X first and "
+            "Keep labels, weights, groups and costs in X and pass their columns' names, or collect X and "
             "take them from the result."
         )
 

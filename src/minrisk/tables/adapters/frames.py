@@ -17,6 +17,8 @@ from minrisk.tables.values.categories import Categories, categories_of_numbers, 
 from minrisk.tables.values.equality import in_utc
 from minrisk.tables.values.stored import require_threads, without_nan
 
+_MOST_COLUMNS_WITHOUT_THREADS = 200
+
 
 class PolarsTable(Table):
     """A Polars DataFrame."""
@@ -29,8 +31,12 @@ class PolarsTable(Table):
         return [name for name, column in columns if column.null_count() == self.n_rows]
 
     def _rows(self, which: slice | Array) -> Any:
-        if not isinstance(which, slice):
-            require_threads()
+        if isinstance(which, slice):
+            return self.data[which]
+        if 0 < len(self.names) <= _MOST_COLUMNS_WITHOUT_THREADS:  # which a forked process lacks
+            rows = pl.Series(np.flatnonzero(which) if which.dtype == bool else which, dtype=pl.UInt32)
+            return pl.DataFrame([column.gather(rows) for column in self.data.get_columns()])
+        require_threads()
         return self.data[which]
 
     def _columns(self, indices: list[int]) -> Any:

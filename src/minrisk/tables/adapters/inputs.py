@@ -27,7 +27,9 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if hasattr(type(data), "__dask_graph__"):
-        raise InputError("Only fit, predict_proba and decide take a Dask collection. Pass X.compute() here.")
+        raise InputError(
+            "Only fit, predict_proba, decide and estimate_priors take a Dask collection. Pass X.compute()."
+        )
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
@@ -53,6 +55,8 @@ def as_table(data: Any) -> Table:
 
 def is_one_column(data: Any) -> bool:
     """Whether this has one value a row, as a list of numbers or a Series has, and no second axis."""
+    if hasattr(data, "__array__") and not any(hasattr(data, sign) for sign in ("ndim", "columns")):
+        return bool(np.ndim(np.asarray(data[:1] if hasattr(data, "__getitem__") else data)) == 1)
     if isinstance(data, list | tuple):
         return not (data and isinstance(data[0], list | tuple | Mapping | np.ndarray))
     if hasattr(data, "ndim"):

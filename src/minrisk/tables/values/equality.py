@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 BOOLEANS = {"true": True, "false": False}
 LONGEST_CODE = 2
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_ELAPSED = re.compile(r"(?:(-?[0-9]{1,6}) days?, )?([0-9]{1,2}):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?)")
 
 
 def folded(value: Any) -> str:
@@ -27,11 +28,14 @@ def folded(value: Any) -> str:
     return whole if point and whole.lstrip("-").isdigit() and not zeros.strip("0") else text
 
 
-def meaning(value: Any) -> Decimal | datetime | None:
-    """The number or the time in UTC that a value spells, if any: 1 for "+1", "01" and "TRUE"."""
+def meaning(value: Any) -> Decimal | datetime | timedelta | None:
+    """The number, time in UTC or duration that a value spells, if any: 1 for "+1", "01" and "TRUE"."""
     text = folded(value)
     if text in BOOLEANS or _NUMBER.fullmatch(text):
         return Decimal(BOOLEANS.get(text, text))
+    if elapsed := _ELAPSED.fullmatch(text):
+        days, hours, minutes, seconds = map(float, elapsed.groups("0"))
+        return timedelta(days, seconds, minutes=minutes, hours=hours)
     if text[4:5] == "-":
         with suppress(ValueError, OverflowError):
             return in_utc(datetime.fromisoformat(text.upper().replace(" UTC", "Z")))

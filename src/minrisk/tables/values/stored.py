@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from functools import cache
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -14,7 +15,7 @@ from minrisk.errors import InputError
 from minrisk.tables.values.times import DURATION, TIME
 
 _MICROSECONDS_PER_DAY = 86_400e6
-_SECONDS_FOR_A_THREAD_TO_ANSWER = 10
+_SECONDS_FOR_A_THREAD_TO_ANSWER = 3
 
 
 def stored_type(dtype: Any) -> str | None:
@@ -89,4 +90,13 @@ def _has_threads(_process: int) -> bool:
     probe = Thread(target=pl.Series(["b", "a"] * 5000).sort, daemon=True)
     probe.start()
     probe.join(_SECONDS_FOR_A_THREAD_TO_ANSWER)
-    return not probe.is_alive()
+    return not (probe.is_alive() and _lacks_workers())
+
+
+def _lacks_workers() -> bool:
+    """A pool that is slow to answer may only be busy. Linux, where processes fork by default, can tell."""
+    try:
+        names = [(task / "comm").read_text() for task in Path("/proc/self/task").iterdir()]
+    except OSError:
+        return False
+    return not any(name.startswith("polars-") for name in names)
