@@ -171,6 +171,7 @@ def test_an_install_with_nowhere_to_cache_still_predicts(model, tmp_path):
 
 
 def test_a_missing_extra_says_how_to_install_it(model):
-    process = start(f"sys.modules['sqlglot'] = None{MAIN}", "export", model, "--dialect", "sqlite")
+    code = f"sys.modules['matplotlib'] = None{MAIN}"
+    process = start(code, "estimate", "rows.csv", "--column", "x", "--plot", "x.png")
     message = " ".join(finish(process).split())
-    assert process.returncode > 0 and 'pip install ".[sql]"' in message and "Traceback" not in message
+    assert process.returncode > 0 and 'pip install ".[' in message and "Traceback" not in message

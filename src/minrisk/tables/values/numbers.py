@@ -96,7 +96,3 @@ def _parse(bare: pl.Series, mark: str) -> pl.Series:
     scaled = pl.when(cell.str.ends_with("%")).then(digits + "e-2").otherwise(digits)
     number = pl.when(cell.str.contains(_PATTERNS[mark])).then(scaled.cast(pl.Float64, strict=False))
     return bare.to_frame().select(number).to_series().alias(bare.name)
-
-
-ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?$"
-MISSING_WORDS = ["", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
