@@ -51,13 +51,6 @@ def test_it_finds_nothing_in_noise(n_columns, seed):
     assert held_out_log_loss(X, y, 200) < log_loss(y[200:], np.full(2000, y[:200].mean())) + 0.03
 
 
-def test_with_17_rows_it_is_naive_bayes(mixed):
-    X, y = mixed(17)
-    assert_allclose(
-        mr.BayesClassifier().fit(X, y).predict_proba(X), mr.NaiveBayes().fit(X, y).predict_proba(X)
-    )
-
-
 def test_a_seed_gives_one_model_on_any_number_of_threads(mixed):
     X, y = mixed(3000)
     one, many, other = (

@@ -43,7 +43,7 @@ def test_text_bounds_and_report(evaluate, tmp_path):
     assert all(
         words in outcome.out for words in ("95% interval", "always decline", "estimates, not guarantees")
     )
-    assert outcome.err.count("Left out 'id'") == 1
+    assert outcome.out.count("Left out 'id'") == 1
     assert "Decisions about outcome in loans.csv" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

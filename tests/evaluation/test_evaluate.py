@@ -44,7 +44,8 @@ def test_groups_stop_a_model_from_recognising_its_rows():
     rng = np.random.default_rng(0)
     person = np.repeat(np.arange(100), 6)
     X, y = rng.normal(size=(100, 2))[person], rng.integers(0, 2, 100)[person]
-    leaky, honest = (mr.evaluate(KNeighborsClassifier(1), X, y, groups=g) for g in (None, person))
+    leaky = mr.evaluate(KNeighborsClassifier(1), X, y, groups=np.arange(600))
+    honest = mr.evaluate(KNeighborsClassifier(1), X, y, groups=person)
     assert leaky.loss == 0 < leaky.interval[1]
     assert honest.loss > 0.35
     assert np.ptp(honest.interval) > 0.15  # as for 100 people, not 600 rows

@@ -58,5 +58,7 @@ def test_hashes_follow_the_published_formula():
 
 def test_blocks_cover_every_word():
     texts = pl.Series(["one two", None, "three " * 20, "four", "five"])
-    found = [word for _, tokens in tokenised_blocks(texts, Tokeniser(), 10) for word in tokens.spellings.strings()]
+    found = [
+        word for _, tokens in tokenised_blocks(texts, Tokeniser(), 10) for word in tokens.spellings.strings()
+    ]
     assert found == ["one", "two", *["three"] * 20, "four", "five"]

@@ -16,6 +16,7 @@ from minrisk.errors import InputError, MinriskError, note
 from minrisk.estimators.sources import source_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.description import Description, parameter_table
+from minrisk.models.explaining.findings import Finding, announce, findings_of, left_out
 from minrisk.models.fitting import updating
 from minrisk.models.fitting.fit import fit
 from minrisk.models.recipe import Recipe
@@ -34,25 +35,40 @@ class BaseModel(BaseEstimator):
     loss: Loss | None
     n_jobs: int | None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from labelled rows. `y` may name a column of X. A weight is a count of rows."""
-        return self._fit(X, y, sample_weight, ())
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from labelled rows. Rows of one of `groups` are held out together.
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more rows. New classes and categories may arrive at any time."""
+        `y`, `sample_weight` and `groups` may name columns of X.
+        """
+        return self._fit(X, y, sample_weight, groups, ())
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any,
+        classes: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        again: bool | None = None,
+    ) -> Self:
+        """Learn from more rows. New classes and categories may arrive at any time.
+
+        A batch that the model already holds is added if `again` is True, and refused if it is False. Otherwise
+        the default model passes it over with a note, and a textbook model adds it as scikit-learn's do.
+        """
         if not hasattr(self, "classifier_"):
-            return self._fit(X, y, sample_weight, () if classes is None else plain_labels(classes))
-        before, source = self.classifier_, source_of(X, y, sample_weight, fitted=self.classifier_)
-        self._with_core(updating.updated(before, source, self.n_jobs))
+            known = () if classes is None else plain_labels(classes)
+            return self._fit(X, y, sample_weight, groups, known, remember=again is not None)
+        before, source = self.classifier_, source_of(X, y, sample_weight, groups, fitted=self.classifier_)
+        self._with_core(updating.updated(before, source, self.n_jobs, again))
         if (advice := updating.outgrown(self.classifier_)) and not updating.outgrown(before):
             note(advice)
         return self
 
-    def refit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def refit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """A new model with this one's plan and only these rows. The two can `merge`."""
-        return copy(self)._with_core(
-            updating.refitted(self._core, source_of(X, y, sample_weight, fitted=self._core), self.n_jobs)
-        )
+        source = source_of(X, y, sample_weight, groups, fitted=self._core)
+        return copy(self)._with_core(updating.refitted(self._core, source, self.n_jobs))
 
     def merge(self, other: "BaseModel") -> Self:
         """A new model of the rows of two that have the same plan."""
@@ -79,6 +95,11 @@ class BaseModel(BaseEstimator):
         """The kind of each column, as given or inferred."""
         return dict(self._core.kinds)
 
+    @property
+    def findings_(self) -> list[Finding]:
+        """What to know about the training table: leaks, repeats, no signal, and the columns left out."""
+        return findings_of(self._core)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
@@ -87,10 +108,19 @@ class BaseModel(BaseEstimator):
     def _recipe(self) -> Recipe:
         raise NotImplementedError
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, classes: tuple[Any, ...]) -> Self:
-        classifier = fit(
-            self._recipe(), source_of(X, y, sample_weight, known=classes), self.loss, self.n_jobs, classes
-        )
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
+        classes: tuple[Any, ...],
+        remember: bool = False,
+    ) -> Self:
+        recipe, source = self._recipe(), source_of(X, y, sample_weight, groups, known=classes)
+        classifier = fit(recipe, source, self.loss, self.n_jobs, classes, remember)
+        # The search for the other findings would take a textbook model longer than its fit.
+        announce(findings_of(classifier) if recipe.model == "auto" else left_out(classifier))
         target = y if isinstance(y, str) else getattr(y, "name", None)
         return self._with_core(
             replace(classifier, target=target) if isinstance(target, str) and target else classifier

@@ -20,9 +20,11 @@ from minrisk.decision.shift import shift_priors
 from minrisk.errors import InputError, note
 from minrisk.estimators.classifier import BaseClassifier
 from minrisk.evaluation.evaluation import Evaluation
+from minrisk.evaluation.pieces import Fold
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
 from minrisk.models.fitting.examples import Examples, taken_out
 from minrisk.tables.adapters.alignment import require_fixed_order, require_same_order
+from minrisk.tables.table import Names
 from minrisk.tables.values.equality import Matcher
 
 
@@ -43,9 +45,10 @@ def evaluate(
     """What the model's minimum-risk decisions cost on held-out rows. The model itself is left as it is.
 
     `loss` defaults to the model's own, then to 0-1. `cv` is a number of stratified folds, a scikit-learn
-    splitter, or (train, test) pairs. Each of `groups` stays on one side of a split; with `time`, each
-    period is predicted from earlier ones. `priors` evaluates for a population with those class shares.
-    `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then not features.
+    splitter, or (train, test) pairs. Each of `groups` stays on one side of a split, and so do repeats of a
+    row; with `time`, each period is predicted from earlier ones. `priors` evaluates for a population
+    with those class shares. `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then
+    not features.
     """
     if isinstance(X, pl.LazyFrame):
         if not isinstance(y, str):
@@ -54,11 +57,11 @@ def evaluate(
     X, y, sample_weight, groups, time = taken_out(X, y, sample_weight, groups, time)
     for what, part in ("groups", groups), ("time", time):
         require_same_order(X, part, what)
-    examples = Examples.of(X, y, sample_weight)
+    examples, kinds = Examples.of(X, y, sample_weight), None
     if isinstance(model, BaseClassifier):
         loss = model.loss if loss is None else loss
         recipe = model._recipe() if priors is None else replace(model._recipe(), priors=priors)
-        fit_predict = by_recipe(recipe, examples, loss, model.n_jobs)
+        fit_predict, kinds = by_recipe(recipe, examples, loss, model.n_jobs), recipe.columns
     else:
         fit_predict = _by_estimator(model, _without_costs(X, examples, loss), examples, priors)
     if hasattr(cv, "get_n_splits"):
@@ -67,7 +70,9 @@ def evaluate(
         except ValueError as error:
             raise InputError(f"{type(cv).__name__} cannot split these rows: {error}") from None
     cv = list(cv) if isinstance(cv, Iterable) else cv
-    protocol = Protocol(cv=cv, groups=groups, time=time, capacity=capacity, priors=priors, seed=random_state)
+    protocol = Protocol(
+        cv=cv, groups=groups, time=time, capacity=capacity, priors=priors, seed=random_state, columns=kinds
+    )
     with _each_warning_once():
         return cross_validate(fit_predict, examples, loss, protocol)
 
@@ -95,8 +100,8 @@ def _by_estimator(model: Any, X: Any, examples: Examples, priors: Any) -> FitPre
     classes, labels = examples.classes, np.array(examples.classes)
     X = X.tocsr() if hasattr(X, "tocsr") else X
 
-    def fit_predict(train: Array, test: Array) -> Prediction:
-        weights = None if examples.weights is None else examples.weights[train]
+    def fit_predict(fold: Fold, _: Names) -> Prediction:
+        train, weights, test = fold.train, fold.weights, fold.test
         fitted = _fitted(model, _safe_indexing(X, train), labels[examples.codes[train]], weights)
         rows, posterior = _safe_indexing(X, test), np.zeros((len(test), len(classes)))
         if hasattr(fitted, "predict_proba"):

@@ -13,7 +13,9 @@ from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
 from minrisk.decision.rule import by_position, decide_with_costs, incurred
 from minrisk.display import Printable, text_table
+from minrisk.errors import listed
 from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.findings import Finding, findings_text
 from minrisk.probability.bootstrap import bootstrap
 from minrisk.tables.table import Names, Table
 
@@ -44,6 +46,13 @@ class Evaluation(Printable):
     columns: Names
     last_model: Classifier | None
     last_fold: slice
+    findings_: list[Finding]
+    without_leaks: "Evaluation | None" = None
+
+    @property
+    def leaks(self) -> Names:
+        """The columns that all but give the outcome away. `without_leaks` is the same test without them."""
+        return tuple(name for finding in self.findings_ if finding.kind == "leak" for name in finding.columns)
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -140,6 +149,9 @@ class Evaluation(Printable):
             "loss interval claimed_loss constant_action constant_loss most_probable_loss log_loss accuracy"
         )
         figures = {name: getattr(self, name) for name in [*names.split(), "confusion", "classes", "method"]}
+        figures["findings"] = list(map(vars, self.findings_))
+        if self.without_leaks:
+            figures["loss_without_leaks"] = self.without_leaks.loss
         return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
 
     def _resampled(self, values: Array) -> tuple[float, float]:
@@ -161,6 +173,8 @@ class Evaluation(Printable):
             ("most probable class", self.most_probable_loss, ""),
             (f"always {self.constant_action}", self.constant_loss, "the best constant action"),
         ]
+        if honest := self.without_leaks:
+            losses.insert(1, (f"without {listed(self.leaks, 3)}", honest.loss, "which may leak the outcome"))
         confusion = ([str(action), *row.values()] for action, row in self.confusion.items())
         prices = [
             f"Price of the cap on {action}: {price:.6g}" for action, price in self.decisions.prices.items()
@@ -171,4 +185,4 @@ class Evaluation(Printable):
             text_table(["action \\ truth", *map(str, self.classes)], confusion),
             "\n".join([*prices, f"Log loss {self.log_loss:.4g}; accuracy {self.accuracy:.1%}"]),
         ]
-        return "\n\n".join(parts)
+        return "\n\n".join(filter(None, [*parts, findings_text(self.findings_)]))

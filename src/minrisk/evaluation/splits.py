@@ -17,9 +17,12 @@ class Splits(NamedTuple):
 
 
 def make_splits(
-    truth: Array, cv: int, groups: Array | None, time: Array | None, random_state: int | None
+    truth: Array, cv: int, groups: Array | None, time: Array | None, random_state: int | None, kept: str
 ) -> Splits:
-    """Stratified folds. A group is never on both sides of one; with `time` the past predicts the future."""
+    """Stratified folds. A group is never on both sides of one; with `time` the past predicts the future.
+
+    `kept` is what to call the groups.
+    """
     n_folds = whole("The number of folds", cv, 2, 10**6)
     if time is not None:
         folds = _forward(time, n_folds)
@@ -33,13 +36,13 @@ def make_splits(
         return Splits(folds, f"{len(folds)} periods, each predicted from the rows before it{scope}")
     units = np.arange(len(truth)) if groups is None else groups
     if (n_units := units.max(initial=-1) + 1) < n_folds:
-        what = "labelled rows" if groups is None else "groups"
+        what = "labelled rows" if groups is None else "groups" if kept == "groups" else "distinct rows"
         raise InputError(f"There are {n_units} {what}, too few for {n_folds} folds. Ask for fewer folds.")
     seed = None if random_state is None else whole("The seed", random_state, 0, 2**63)
     fold_of = _dealt(truth, units, n_folds, np.random.default_rng(seed))
     folds = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(n_folds)]
     return Splits(
-        folds, f"{n_folds}-fold cross-validation" + ("" if groups is None else ", groups kept whole")
+        folds, f"{n_folds}-fold cross-validation" + ("" if groups is None else f", {kept} kept whole")
     )
 
 

@@ -1,7 +1,7 @@
 """Cross-validation of anything that fits and predicts."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +13,16 @@ from minrisk.decision.rule import by_position
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, note
 from minrisk.evaluation.evaluation import Evaluation
+from minrisk.evaluation.pieces import Fold, Pieces
 from minrisk.evaluation.splits import Splits, make_splits
 from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.findings import findings_of
 from minrisk.models.fitting.examples import Batches, Examples
 from minrisk.models.fitting.fit import fit
 from minrisk.models.recipe import Recipe
 from minrisk.tables.adapters.inputs import as_column
-from minrisk.tables.table import Table
+from minrisk.tables.schema import Overrides
+from minrisk.tables.table import Names, Table
 
 
 class Prediction(NamedTuple):
@@ -29,7 +32,8 @@ class Prediction(NamedTuple):
     model: Classifier | None = None
 
 
-FitPredict = Callable[[Array, Array], Prediction]
+# A fold, and the columns to leave out.
+FitPredict = Callable[[Fold, Names], Prediction]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,7 @@ class Protocol:
     """How to test. `cv` is a number of folds, or the (training rows, test rows) of each.
 
     `groups` and `time` have a value per row. With `priors`, rows are weighted to those class shares.
+    `columns` gives the kinds by which rows are compared, to keep copies on one side of a split.
     """
 
     cv: Any = 5
@@ -45,18 +50,20 @@ class Protocol:
     capacity: Mapping[Any, float] | None = None
     priors: Any = None
     seed: int | None = 0
+    columns: Overrides = None
 
 
 def by_recipe(recipe: Recipe, examples: Examples, loss: Loss | None, n_jobs: int | None) -> FitPredict:
     """Fit one of minrisk's own classifiers on each fold."""
 
-    def fit_predict(train: Array, test: Array) -> Prediction:
-        weights = None if examples.weights is None else examples.weights[train]
-        present, codes = np.unique(examples.codes[train], return_inverse=True)
-        classes = tuple(examples.classes[k] for k in present)
-        training = Examples(examples.table.rows(train), classes, codes.astype(np.int32), weights)
-        model = fit(recipe, Batches.of(training), loss, n_jobs, examples.classes)
-        return Prediction(model.posterior(examples.table.rows(test), n_jobs), model)
+    def fit_predict(fold: Fold, ignored: Names) -> Prediction:
+        present, codes = np.unique(examples.codes[fold.train], return_inverse=True)
+        classes, table = tuple(examples.classes[k] for k in present), examples.table.rows(fold.train)
+        training = Examples(table, classes, codes.astype(np.int32), fold.weights, groups=fold.groups)
+        model = fit(
+            recipe.ignoring(ignored, table.names), Batches.of(training), loss, n_jobs, examples.classes
+        )
+        return Prediction(model.posterior(examples.table.rows(fold.test), n_jobs), model)
 
     return fit_predict
 
@@ -68,58 +75,78 @@ def cross_validate(
     protocol: Protocol,
     on_fold: Callable[[str], None] = lambda _: None,
 ) -> Evaluation:
-    """Predict each fold's test rows from its training rows. All that can be checked is, before any fit."""
-    table, labelled = examples.table, np.flatnonzero(examples.codes >= 0)
-    if not len(labelled):
+    """Predict each fold's test rows from its training rows. All that can be checked is, before any fit.
+
+    If a column leaks, the same folds are run again without it.
+    """
+    table = examples.table
+    if not (examples.codes >= 0).any():
         raise InputError("There is nothing to evaluate: every row lacks a label or has weight zero.")
     if examples.n_unlabelled:
         note(f"Left out {examples.n_unlabelled:,} of {table.n_rows:,} rows, which have no label.")
     matched = as_loss(loss, examples.classes)
     if loss is not None:
         loss.check(examples.classes)
-    groups = None if protocol.groups is None else _group_codes(protocol.groups, table.n_rows)
-    splits = _splits(examples, labelled, groups, protocol)
-    rows = np.concatenate([test for _, test in splits.folds])
+    groups = None if protocol.groups is None else _group_keys(protocol.groups, table.n_rows)
+    pieces = Pieces.of(replace(examples, groups=groups), protocol.columns)
+    splits = _splits(examples, pieces, protocol)
+    tested = np.concatenate([test for _, test in splits.folds])
+    rows = pieces.rows[tested]
     row_limits(by_position(protocol.capacity, matched.actions, "capacity"), matched.actions, len(rows))
-    costs = _costs(matched, examples, rows)
-    weights = _weights(examples, rows, protocol.priors)
-    posteriors = []
-    for number, (train, test) in enumerate(splits.folds, 1):
-        on_fold(f"fold {number} of {len(splits.folds)}")
-        posterior, model = fit_predict(train, test)
-        posteriors.append(posterior)
-    return Evaluation(
-        loss_table=matched,
-        costs=costs,
-        posterior=np.concatenate(posteriors),
-        truth=examples.codes[rows],
-        weights=weights,
-        rows=rows,
-        clusters=rows if groups is None else groups[rows],
-        method=splits.description + ("" if protocol.priors is None else ", weighted to the given priors"),
-        capacity=protocol.capacity,
-        table=table,
-        columns=model.schema.used
-        if model
-        else tuple(n for n in table.names if n not in matched.cost_columns),
-        last_model=model,
-        last_fold=slice(len(rows) - len(posterior), len(rows)),
-    )
+    costs, truth = _costs(matched, examples, rows), examples.codes[rows]
+    weights = np.ones(len(rows)) if pieces.weights is None else pieces.weights[tested]
+    if protocol.priors is not None:
+        weights = (
+            weights
+            * class_shares(protocol.priors, examples.classes)[truth]
+            / np.bincount(truth, weights)[truth]
+        )
+
+    def run(ignored: Names) -> Evaluation:
+        posteriors = []
+        for number, (train, test) in enumerate(splits.folds, 1):
+            on_fold(f"fold {number} of {len(splits.folds)}")
+            posterior, model = fit_predict(pieces.fold(train, test), ignored)
+            posteriors.append(posterior)
+        found = [finding for finding in findings_of(model) if finding.kind != "repeats"] if model else []
+        return Evaluation(
+            loss_table=matched,
+            costs=costs,
+            posterior=np.concatenate(posteriors),
+            truth=truth,
+            weights=weights,
+            rows=rows,
+            clusters=pieces.units[tested],
+            method=splits.description + ("" if protocol.priors is None else ", weighted to the given priors"),
+            capacity=protocol.capacity,
+            table=table,
+            columns=model.schema.used
+            if model
+            else tuple(n for n in table.names if n not in matched.cost_columns),
+            last_model=model,
+            last_fold=slice(len(rows) - len(posterior), len(rows)),
+            findings_=found + pieces.findings,
+        )
+
+    result = run(())
+    return replace(result, without_leaks=run(result.leaks)) if result.leaks else result
 
 
 def _costs(loss: Loss, examples: Examples, rows: Array) -> Array:
     """Costs are computed for the tested rows alone, since an unlabelled row may have none."""
+    loss.require_order_of(examples.table)
     return loss.for_rows(rows, examples.table.n_rows).values(
         len(rows), loss.columns and examples.table.rows(rows)
     )
 
 
-def _splits(examples: Examples, labelled: Array, groups: Array | None, protocol: Protocol) -> Splits:
+def _splits(examples: Examples, pieces: Pieces, protocol: Protocol) -> Splits:
+    """Folds of the pieces. Periods part only stated groups, since a customer who returns is a real case."""
+    n_rows, has_groups = examples.table.n_rows, pieces.groups is not None
     if isinstance(protocol.cv, list):
-        is_labelled = examples.codes >= 0
         try:
-            sides = [[np.arange(len(is_labelled))[side] for side in fold] for fold in protocol.cv]
-            folds = [(train[is_labelled[train]], test[is_labelled[test]]) for train, test in sides]
+            sides = [[np.arange(n_rows)[side] for side in fold] for fold in protocol.cv]
+            folds = [(pieces.of_rows(train), pieces.of_rows(test)) for train, test in sides]
         except (IndexError, TypeError, ValueError):
             folds = []
         if not folds or not all(len(train) and len(test) for train, test in folds):
@@ -127,17 +154,17 @@ def _splits(examples: Examples, labelled: Array, groups: Array | None, protocol:
                 "cv must be a number of folds, a splitter, or pairs of (training rows, test rows)."
             )
         return Splits(folds, f"{len(folds)} given splits")
-    time = None if protocol.time is None else _times(protocol.time, examples.table.n_rows, labelled)
-    units = None if groups is None else np.unique(groups[labelled], return_inverse=True)[1]
-    splits = make_splits(examples.codes[labelled], protocol.cv, units, time, protocol.seed)
-    return splits._replace(folds=[(labelled[train], labelled[test]) for train, test in splits.folds])
+    time = None if protocol.time is None else _times(protocol.time, n_rows, pieces.rows)
+    units = pieces.units if has_groups or (pieces.findings and time is None) else None
+    kept = "groups" if has_groups else "repeats"
+    return make_splits(examples.codes[pieces.rows], protocol.cv, units, time, protocol.seed, kept)
 
 
-def _group_codes(groups: Any, n_rows: int) -> Array:
-    """A row without a group is a group of its own."""
+def _group_keys(groups: Any, n_rows: int) -> Array:
+    """As `Examples.groups`."""
     column = _one_per_row(groups, "groups", n_rows)
-    codes = column.categories(column.names).codes[0]
-    return np.where(codes > 0, codes, -1 - np.arange(n_rows))
+    codes = column.categories(column.names).codes[0].astype(np.uint64)
+    return (2 * codes + 1) * (codes > 0)
 
 
 def _times(time: Any, n_rows: int, labelled: Array) -> Array:
@@ -157,11 +184,3 @@ def _one_per_row(values: Any, what: str, n_rows: int) -> Table:
             f"There are {n_rows:,} rows, but {what} has {column.n_rows:,} values. Give one a row."
         )
     return column
-
-
-def _weights(examples: Examples, rows: Array, priors: Any) -> Array:
-    weights = np.ones(len(rows)) if examples.weights is None else examples.weights[rows]
-    if priors is None:
-        return weights
-    truth = examples.codes[rows]
-    return weights * class_shares(priors, examples.classes)[truth] / np.bincount(truth, weights)[truth]

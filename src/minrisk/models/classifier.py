@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.loss import Loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError
+from minrisk.models.observations.census import Census
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
 from minrisk.models.weighing.weights import Weights
@@ -27,7 +28,7 @@ _ROWS_WORTH_THREADS = 2048
 class Classifier:
     """A fitted model. It never changes, so any number of threads may share it.
 
-    `totals` is the weight of each class's rows, and `planned_total` the weight of all rows when the terms
+    `totals` is the weight of each class's rows, and `planned_total` the observations of all when the terms
     were chosen. Without `weights`, every part has weight 1.
     """
 
@@ -40,11 +41,18 @@ class Classifier:
     weights: Weights | None = None
     loss: Loss | None = None
     target: str | None = None
+    census: Census = field(default_factory=Census)
 
     @property
     def kinds(self) -> dict[str, str]:
         """The kind of each column of the training table."""
         return self.schema.kinds
+
+    @property
+    def observed(self) -> Array:
+        """What each class's rows add up to in the statistics."""
+        counted = self.census.observations
+        return np.array([counted.get(name, 0.0) for name in self.classes]) if counted else self.totals
 
     @cached_property
     def priors(self) -> Array:
@@ -65,14 +73,6 @@ class Classifier:
         sizes = [len(term.parts) for term in self.terms]
         values = np.ones(sum(sizes)) if self.weights is None else self.weights.values
         return list(zip(self.terms, np.split(values, np.cumsum(sizes))[:-1], strict=True))
-
-    @property
-    def missing(self) -> tuple[str, ...]:
-        """Gone: see Schema.usual_reading."""
-        return ()
-
-    def remark_on_missing(self, reader: str) -> None:
-        """Gone: see Schema.usual_reading."""
 
     def with_priors(self, priors: Any) -> "Classifier":
         """The same likelihoods under other class priors."""

@@ -1,7 +1,7 @@
 """The user's choices, checked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -38,3 +38,15 @@ class Recipe:
             )
         if self.parameter_priors and self.estimate == "ml":
             raise InputError("Maximum likelihood uses no parameter_priors. Use estimate='map' or 'bayes'.")
+
+    def ignoring(self, ignored: tuple[str, ...], names: tuple[str, ...]) -> "Recipe":
+        """The recipe that leaves out some of the columns `names`."""
+        if not ignored:
+            return self
+        kinds = (
+            dict.fromkeys(names, self.columns) if isinstance(self.columns, str) else dict(self.columns or {})
+        )
+        beliefs = {key: own for key, own in (self.parameter_priors or {}).items() if key not in ignored}
+        return replace(
+            self, columns=kinds | dict.fromkeys(ignored, "ignore"), parameter_priors=beliefs or None
+        )

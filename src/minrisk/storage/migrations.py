@@ -61,7 +61,7 @@ def _from_format_1(path: str, fields: Fields) -> tuple[str, Fields]:
         }
         reading = {"type": "reading", "fields": unknown | {"missing": fields.pop("missing", [])}}
         fields["schema"]["fields"] |= {"readings": {"dict": []}, "usual_reading": reading}
-    return tag, _CONSTANTS_OF_FORMAT_1.get(tag, {}) | fields
+    return tag, _ABSENT_FROM_FORMAT_1.get(tag, {}) | fields
 
 
 STEPS = (_from_format_1,)
@@ -78,7 +78,13 @@ _TOKENISER_OF_FORMAT_1 = {
     },
 }
 _POOLING_OF_FORMAT_1 = {"pooling_scale": 0.25, "discriminant_scale": 2.0, "few_rows": 5.0}
-_CONSTANTS_OF_FORMAT_1: dict[str, Fields] = {
+_ABSENT_FROM_FORMAT_1: dict[str, Fields] = {
+    "classifier": {
+        "census": {
+            "type": "census",
+            "fields": {"observations": {"dict": []}, "copies": {"dict": []}, "batches": []},
+        }
+    },
     "count features term": _POOLING_OF_FORMAT_1,
     "density term": {"tail_dof": 10.0, "clipped_at": 12.0, "damped_from": 4.0, "least_share": 1e-250},
     "embedding": {"farthest": 5.0},
@@ -86,6 +92,7 @@ _CONSTANTS_OF_FORMAT_1: dict[str, Fields] = {
     "kernel term": {"widths": [0.4, 0.2, 0.1, 0.05, 0.02, 0.005], "charge": 3.0},
     "multivariate term": {"least_variance": 1e-12},
     "text features term": _POOLING_OF_FORMAT_1 | {"tokeniser": _TOKENISER_OF_FORMAT_1},
+    "weights": {"evidence": 0.0},
     "text term": {"tokeniser": _TOKENISER_OF_FORMAT_1},
 }
 _TAGS_OF_FORMAT_1 = {

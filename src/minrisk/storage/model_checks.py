@@ -20,6 +20,9 @@ def check_classifier(classifier: Classifier) -> None:
     checks.counts(classifier.priors, n_classes)
     for reading in (classifier.schema.usual_reading, *classifier.schema.readings.values()):
         reading.check()
+    observations, copies = classifier.census.observations, classifier.census.copies
+    require(copies.keys() <= observations.keys() <= set(classes), "observations")
+    require(min(observations.values(), default=1) > 0 <= min(copies.values(), default=0), "observations")
     used = set(schema.used)
     for term in classifier.terms:
         require(used.issuperset(term.columns + term.columns_read), "columns")

@@ -10,6 +10,7 @@ TAGS = {
     "recipe": "models.recipe:Recipe",
     "schema": "tables.schema:Schema",
     "reading": "tables.values.reading:Reading",
+    "census": "models.observations.census:Census",
     "weights": "models.weighing.weights:Weights",
     "normal prior": "probability.priors:Normal",
     "beta prior": "probability.priors:Beta",

@@ -26,6 +26,7 @@ class Role(NamedTuple):
     """How the default classifier treats a family's weights."""
 
     tie: float = 1.0  # the prior precision of a weight about the mean of its kin
+    usual_weight: float = 0.0  # what each part usually earns, to go by until the rows say otherwise
     is_joint: bool = False  # it speaks for the whole row, so all such terms are kin
     is_searched: bool = False  # it came from a search, and goes if it earns no weight
     is_silent_when_empty: bool = False  # a row with nothing in it scores 0, and must get the prior
@@ -98,6 +99,11 @@ class Term(ABC, Generic[Statistic]):
         """Raise ValueError unless every shape, index and count is one that scoring and updating can use."""
         require(0 < len(set(self.columns)) == len(self.columns), "columns")
         require(isinstance(self.statistic, self.summarise.__annotations__["return"]), "kind of statistic")
+
+    @property
+    def usual_weight(self) -> float:
+        """Of each part. Columns that are read apart repeat each other's evidence, so many each get less."""
+        return self.role.usual_weight / (1 if self.role.is_joint else len(self.columns) ** 0.5)
 
     @property
     def columns_read(self) -> tuple[str, ...]:

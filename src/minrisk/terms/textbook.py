@@ -9,7 +9,7 @@ from minrisk.probability.conjugate import METHODS
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
-from minrisk.terms.term import Statistic, Term
+from minrisk.terms.term import Role, Statistic, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,6 +17,8 @@ class EstimatedTerm(Term[Statistic]):
     """Its parameters are those of "ml" or "map", or by "bayes" are averaged over."""
 
     method: str = "bayes"
+
+    role = Role(usual_weight=0.5)
 
     @classmethod
     def planned(cls, columns: Names, sample: Table, labels: Labels, **settings: Any) -> list[Self]:

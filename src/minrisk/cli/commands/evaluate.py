@@ -86,6 +86,7 @@ def evaluate(
             capacity=numbers_by_name(capacity, "--capacity"),
             priors=recipe.priors,
             seed=seed,
+            columns=recipe.columns,
         )
         result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
         room = bayes_risk_bounds(result) if bounds else None

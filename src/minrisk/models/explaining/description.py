@@ -8,6 +8,7 @@ import polars as pl
 from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.findings import Finding, findings_of, findings_text
 
 _NAMES = {
     "auto": "Default classifier",
@@ -39,6 +40,7 @@ class Description(Printable):
     kinds: dict[str, str]
     terms: list[RankedTerm]
     loss: Any
+    findings: list[Finding]
 
     @classmethod
     def of(cls, classifier: Classifier) -> "Description":
@@ -48,12 +50,26 @@ class Description(Printable):
             for a in (classifier.totals, classifier.priors)
         )
         model, terms = classifier.recipe.model, _ranked(classifier)
-        return cls(model, classifier.target, rows, priors, classifier.kinds, terms, classifier.loss)
+        return cls(
+            model,
+            classifier.target,
+            rows,
+            priors,
+            classifier.kinds,
+            terms,
+            classifier.loss,
+            findings_of(classifier),
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Plain data."""
         terms, loss = [term._asdict() for term in self.terms], self.loss and self.loss.to_json()
-        return vars(self) | {"classes": list(self.rows), "terms": terms, "loss": loss}
+        return vars(self) | {
+            "classes": list(self.rows),
+            "terms": terms,
+            "loss": loss,
+            "findings": list(map(vars, self.findings)),
+        }
 
     def headline(self) -> str:
         """The model, its rows and the kinds of its columns."""
@@ -73,6 +89,7 @@ class Description(Printable):
         hidden = f"\nand {len(self.terms) - len(terms):,} smaller terms" * (len(self.terms) > len(terms))
         sections = [
             self.headline(),
+            *filter(None, [findings_text(self.findings)]),
             text_table(["class", "rows", "prior"], classes),
             text_table(["influence %", "weight", "term", "columns"], terms, digits=3) + hidden,
         ]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.compute.jit import Array
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed, note
@@ -15,6 +14,7 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Examples, Source, united_classes
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.observations.census import Census
 from minrisk.models.plans.textbook import naive_terms, with_beliefs
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Overrides, Schema
@@ -23,7 +23,6 @@ from minrisk.terms.term import Term
 
 PLANNING_ROWS = 40_000
 _ROWS_FOR_KINDS = 4000
-_FEWEST_ROWS_TO_WEIGH = 24
 NOTHING_TO_LEARN = "There is nothing to learn from: no row has both a label and a weight above zero."
 
 
@@ -33,59 +32,26 @@ def fit(
     loss: Loss | None = None,
     n_jobs: int | None = None,
     classes: tuple[Any, ...] = (),
+    remember: bool = False,
 ) -> Classifier:
-    """Go through the source twice. `classes` may name classes that have no rows yet."""
+    """Go through the source twice. `classes` may name classes that have no rows yet.
+
+    With `remember`, even a textbook model takes the time to know these rows again.
+    """
     sample = drawn(recipe, source)
-    if not sample.table.names:
-        shape = sample.n_rows, 0
-        raise InputError(
-            f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column."
-        )
-    if not len(sample.labels):
-        raise InputError(NOTHING_TO_LEARN)
-    known = united_classes(sample.classes, classes)[0] if classes else sample.classes
-    if recipe.priors is not None:
-        class_shares(recipe.priors, known)
-    for by_class in (recipe.parameter_priors or {}).values():
-        if unknown := [name for name in getattr(by_class, "keys", tuple)() if Matcher(known)(name) < 0]:
-            raise InputError(
-                f"parameter_priors names the class {unknown[0]!r}, but the classes are: {listed(known)}."
-            )
-    if loss is not None:
-        as_loss(loss, known)
-    schema = Schema.inferred(
-        sample.table, _overrides(recipe, loss, sample), sample.is_sorted_by_class, sample.labels.codes
-    )
+    known = _checked(recipe, loss, sample, classes)
+    overrides = _overrides(recipe, loss, sample)
+    schema = Schema.inferred(sample.table, overrides, sample.is_sorted_by_class, sample.labels.codes)
     sample = replace(sample, table=schema.aligned(sample.table))
-    for reason in dict.fromkeys(schema.left_out.values()):
-        names = [repr(name) for name, why in schema.left_out.items() if why == reason]
-        note(f"Left out {listed(names)}: {reason}. Give a column a kind to keep it.")
-    is_weighed = recipe.model == "auto" and can_be_weighed(np.bincount(sample.labels.codes))
-    if is_weighed:
-        from minrisk.models.plans.default.plan import default_plan
-
-        planned, sample = default_plan(schema, sample, recipe.seed, n_jobs)
+    unfitted = Classifier(recipe, schema, (), np.zeros(0), (), 0.0, loss=loss)
+    if recipe.model == "auto":
+        fitted = _default(unfitted, overrides, sample, source, n_jobs)
     else:
-        planned = _textbook_terms(recipe, schema, sample)
-    terms = tuple(planned)
-    summed = accumulated(terms, schema, source, n_jobs)
-    fitted = with_statistics(
-        Classifier(recipe, schema, (), summed.totals, terms, float(summed.totals.sum()), loss=loss), summed
-    )
-    if is_weighed and terms:
-        from minrisk.models.weighing.learning import weighed
-
-        fitted = weighed(fitted, sample, n_jobs)
-    return (
-        fitted
-        if known == fitted.classes
-        else with_statistics(fitted, statistics_of(fitted).merged(Statistics.empty(known, len(fitted.terms))))
-    )
-
-
-def can_be_weighed(rows_by_class: Array) -> bool:
-    """Whether there are rows to hold out, and two classes that still have a row when one is held out."""
-    return bool(rows_by_class.sum() >= _FEWEST_ROWS_TO_WEIGH and (rows_by_class >= 2).sum() >= 2)
+        fitted = _textbook(unfitted, sample, source, n_jobs, remember)
+    fitted = replace(fitted, planned_total=float(fitted.observed.sum()))
+    if known == fitted.classes:
+        return fitted
+    return with_statistics(fitted, statistics_of(fitted).merged(Statistics.empty(known, len(fitted.terms))))
 
 
 def drawn(recipe: Recipe, source: Source) -> Sample:
@@ -97,10 +63,12 @@ def drawn(recipe: Recipe, source: Source) -> Sample:
     return source.fold(partial(Sample.of, size=size, seed=recipe.seed), Sample.merged)
 
 
-def accumulated(terms: tuple[Term, ...], schema: Schema, source: Source, n_jobs: int | None) -> Statistics:
-    """The terms' statistics over a source."""
+def accumulated(
+    terms: tuple[Term, ...], schema: Schema, source: Source, n_jobs: int | None, scales: dict[Any, float]
+) -> Statistics:
+    """The terms' statistics over a source, with the weights of each class in `scales` multiplied by that."""
     plan = tuple(term if term.statistic is None else term.with_statistic(None) for term in terms)
-    summed = source.fold(partial(_statistics_of_batch, plan, schema, n_jobs), Statistics.merged)
+    summed = source.fold(partial(_statistics_of_batch, plan, schema, scales, n_jobs), Statistics.merged)
     if count := summed.n_unlabelled:
         note(f"Left out {count:,} {'row' if count == 1 else 'rows'} without a label.")
     return summed
@@ -125,17 +93,82 @@ def with_statistics(classifier: Classifier, summed: Statistics) -> Classifier:
 
 
 def _statistics_of_batch(
-    terms: tuple[Term, ...], schema: Schema, n_jobs: int | None, batch: Examples, _: int
+    terms: tuple[Term, ...],
+    schema: Schema,
+    scales: dict[Any, float],
+    n_jobs: int | None,
+    batch: Examples,
+    _: int,
 ) -> Statistics:
-    return Statistics.of(replace(batch, table=schema.aligned(batch.table)), terms, n_jobs)
+    return Statistics.of(replace(batch, table=schema.aligned(batch.table)), terms, scales, n_jobs)
 
 
-def _textbook_terms(recipe: Recipe, schema: Schema, sample: Sample) -> list[Term]:
-    if recipe.model in ("auto", "naive"):
-        return naive_terms(recipe, schema, sample)
-    from minrisk.models.plans.dependent import dependent_terms
+def _checked(recipe: Recipe, loss: Loss | None, sample: Sample, classes: tuple[Any, ...]) -> tuple[Any, ...]:
+    """All the classes, once the settings are seen to suit them."""
+    if not sample.table.names:
+        shape = sample.n_rows, 0
+        raise InputError(
+            f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column."
+        )
+    if not len(sample.labels):
+        raise InputError(NOTHING_TO_LEARN)
+    known = united_classes(sample.classes, classes)[0] if classes else sample.classes
+    if recipe.priors is not None:
+        class_shares(recipe.priors, known)
+    for by_class in (recipe.parameter_priors or {}).values():
+        if unknown := [name for name in getattr(by_class, "keys", tuple)() if Matcher(known)(name) < 0]:
+            raise InputError(
+                f"parameter_priors names the class {unknown[0]!r}, but the classes are: {listed(known)}."
+            )
+    if loss is not None:
+        as_loss(loss, known)
+    return known
 
-    return dependent_terms(recipe, schema, sample)
+
+def _default(
+    unfitted: Classifier, overrides: Overrides, sample: Sample, source: Source, n_jobs: int | None
+) -> Classifier:
+    """Without two classes of two observations nothing can be held out, so the terms are naive Bayes's."""
+    from minrisk.models.fitting.survey import Survey
+    from minrisk.models.plans.default.plan import default_plan
+    from minrisk.models.weighing.learning import weighed
+
+    recipe = unfitted.recipe
+    survey = Survey.of(sample, unfitted.schema, recipe.seed)
+    schema = survey.without_names_of_units(unfitted.schema, sample, overrides)
+    if has_rivals := np.count_nonzero(survey.sample.population > 1.5) > 1:
+        terms, sample = default_plan(schema, survey.sample, recipe.seed, n_jobs)
+    else:
+        terms = naive_terms(recipe, schema, survey.sample)
+    summed = accumulated(tuple(terms), schema, source, n_jobs, survey.scales)
+    fitted = with_statistics(
+        replace(unfitted, schema=schema, terms=tuple(terms), census=survey.census(summed)), summed
+    )
+    return weighed(fitted, sample, n_jobs) if has_rivals and terms else fitted
+
+
+def _textbook(
+    unfitted: Classifier, sample: Sample, source: Source, n_jobs: int | None, remember: bool
+) -> Classifier:
+    recipe, schema = unfitted.recipe, unfitted.schema
+    if recipe.model == "naive":
+        terms = naive_terms(recipe, schema, sample)
+    else:
+        from minrisk.models.plans.dependent import dependent_terms
+
+        terms = dependent_terms(recipe, schema, sample)
+    summed = accumulated(tuple(terms), schema, source, n_jobs, {})
+    if (total := summed.totals.sum()) < len(summed.classes) * (1 - 1e-9) and recipe.estimate != "ml":
+        raise InputError(
+            f"The weights add up to {total:.3g}, less than one row for each class. A textbook model reads a "
+            "weight as a count of rows, so its prior would drown them. Multiply the weights so that they add "
+            "up to the number of cases, or use the default classifier."
+        )
+    if remember:
+        from minrisk.models.fitting.survey import fingerprint, likeness_of
+
+        unfitted = replace(unfitted, census=Census(batches=fingerprint(sample, likeness_of(sample, schema))))
+    return with_statistics(replace(unfitted, terms=tuple(terms)), summed)
 
 
 def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
@@ -146,11 +179,6 @@ def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
     costs = [names[j] for j in map(Matcher(names), loss.cost_columns) if j >= 0]
     stated = Matcher(columns if isinstance(columns, Mapping) else ())
     ignored = {name: "ignore" for name in costs if stated(name) < 0}
-    if ignored:
-        note(
-            f"Left out {listed(map(repr, ignored))}: the loss reads it as a cost. "
-            "Give a column a kind to keep it."
-        )
     return (
         dict.fromkeys(names, columns) | ignored
         if isinstance(columns, str)

@@ -1,7 +1,6 @@
 """The bounded sample that a plan is made from."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ class Sample:
 
     Each row draws a ticket in [0, 1) and stays while that is under its class's rate. Rates only fall as
     rows arrive, so samples merge. `population` is the number of rows of each class that there were.
+    `groups` is as in `Examples`. With `has_twins_outside`, rows left undrawn repeat those drawn.
     """
 
     table: Table
@@ -31,6 +31,8 @@ class Sample:
     population: Array
     size: int
     n_rows: int
+    groups: Array
+    has_twins_outside: bool = False
 
     @classmethod
     def of(cls, examples: Examples, number: int, size: int, seed: int) -> "Sample":
@@ -39,7 +41,7 @@ class Sample:
         width = table.data.nnz / max(1, table.n_rows) if table.is_sparse else len(table.names)
         size = min(size, max(200, int(_MOST_CELLS / max(1, width))))
         population = totals_by_code(examples.codes, None, len(examples.classes))
-        rates, random = np.append(_rates(population, size), 0), np.random.default_rng([seed, number])
+        rates, random = np.append(sampling_rates(population, size), 0), np.random.default_rng([seed, number])
         chosen: Any = slice(0, table.n_rows)
         if (rates[:-1] < 1).any():
             # Only the tickets under the highest rate are drawn.
@@ -53,7 +55,10 @@ class Sample:
         else:
             tickets = random.random(table.n_rows)[examples.codes >= 0]
         rows, labels = examples.rows(chosen)
-        return cls(rows, examples.classes, labels, tickets, population, size, table.n_rows)
+        groups = np.zeros(len(labels), np.uint64)
+        if examples.groups is not None:
+            groups = examples.groups[chosen][examples.codes[chosen] >= 0]
+        return cls(rows, examples.classes, labels, tickets, population, size, table.n_rows, groups)
 
     def merged(self, other: "Sample") -> "Sample":
         """The sample of both sets of rows."""
@@ -66,28 +71,28 @@ class Sample:
         )
         tickets = np.concatenate([self.tickets, other.tickets])
         table = stacked([self.table, other.table])
-        size = min(self.size, other.size)
-        return Sample(table, classes, labels, tickets, population, size, self.n_rows + other.n_rows).thinned(
-            size
-        )
+        size, groups = min(self.size, other.size), np.append(self.groups, other.groups)
+        return Sample(
+            table, classes, labels, tickets, population, size, self.n_rows + other.n_rows, groups
+        ).thinned(size)
 
     def thinned(self, size: int) -> "Sample":
         """The sample that a smaller size would have drawn."""
-        is_kept = self.tickets < _rates(self.population, max(size, 200))[self.labels.codes]
+        is_kept = self.tickets < sampling_rates(self.population, max(size, 200))[self.labels.codes]
         return self if is_kept.all() else self.rows(np.flatnonzero(is_kept))
 
     def rows(self, which: Array) -> "Sample":
         """Some of the rows, or all in another order."""
+        table, labels = self.table.rows(which), self.labels[which]
         return replace(
-            self, table=self.table.rows(which), labels=self.labels[which], tickets=self.tickets[which]
+            self, table=table, labels=labels, tickets=self.tickets[which], groups=self.groups[which]
         )
 
-    @cached_property
-    def importance(self) -> Array:
-        """Row weights that restore each class's share of the population, with the same total as before."""
+    @property
+    def totals(self) -> Array:
+        """About the weight of each class among all the rows."""
         drawn = np.bincount(self.labels.codes, minlength=len(self.classes))
-        weights = self.labels.weights * (self.population / np.maximum(drawn, 1))[self.labels.codes]
-        return weights * (self.labels.weights.sum() / weights.sum())
+        return self.labels.totals * self.population / np.maximum(drawn, 1)
 
     @property
     def is_sorted_by_class(self) -> bool:
@@ -95,7 +100,8 @@ class Sample:
         return 1 < int(np.count_nonzero(np.diff(self.labels.codes))) + 1 == len(self.classes)
 
 
-def _rates(population: Any, size: int) -> Array:
+def sampling_rates(population: Any, size: int) -> Array:
+    """The share of each class's rows that a sample of about `size` takes."""
     if population.sum() <= size:
         return np.ones(len(population))
     floor = min(_ROWS_OF_A_RARE_CLASS, size / 8)

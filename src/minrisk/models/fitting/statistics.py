@@ -1,6 +1,6 @@
 """The statistics of all of a model's terms. Blocks, batches and partitions join by the same merge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -28,18 +28,26 @@ class Statistics:
         return cls(classes, np.zeros(len(classes)), (None,) * n_terms, n_unlabelled)
 
     @classmethod
-    def of(cls, examples: Examples, terms: tuple[Term, ...], n_jobs: int | None = None) -> "Statistics":
-        """Summarise one batch, block by block on threads."""
+    def of(
+        cls, examples: Examples, terms: tuple[Term, ...], scales: dict[Any, float], n_jobs: int | None = None
+    ) -> "Statistics":
+        """Summarise one batch, block by block on threads. The terms count a class's rows times its scale."""
+        factors = np.array([scales.get(name, 1.0) for name in examples.classes])
         nothing = cls.empty(examples.classes, len(terms), examples.n_unlabelled)
 
         def of_block(block: slice) -> Statistics:
-            table, labels = examples.rows(block)
+            table, given = examples.rows(block)
+            labels = (
+                given
+                if (factors == 1).all()
+                else replace(given, weights=given.weights * factors[given.codes])
+            )
             # A lone block's terms share the threads; among several blocks this runs serially.
             work = in_threads(
                 lambda term: term.summarise(table, labels), terms, n_jobs if len(labels) > 2000 else 1
             )
             statistics = tuple(work) if len(labels) else nothing.by_term
-            return cls(examples.classes, labels.totals, statistics)
+            return cls(examples.classes, given.totals, statistics)
 
         return reduce(cls.merged, in_threads(of_block, examples.table.blocks(), n_jobs), nothing)
 

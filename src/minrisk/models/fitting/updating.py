@@ -5,50 +5,104 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.errors import InputError, listed
+from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Source
 from minrisk.models.fitting.fit import (
     NOTHING_TO_LEARN,
     accumulated,
-    can_be_weighed,
     drawn,
     statistics_of,
     with_statistics,
 )
+from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.fitting.survey import Survey, fingerprint, likeness_of
+from minrisk.models.observations.census import Census
 from minrisk.models.plans.dependent import dependent_terms
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.tables.kinds import EMPTY
 
 # Past this many times the planned rows, a new plan has been worth a few percent of log loss.
 _OUTGROWN = 4
-_ROWS_OF_A_MATURE_PLAN = 20_000
+_HEAVIER = 1.5
+_ROWS_OF_A_MATURE_PLAN, _ROWS_OF_A_RIVAL = 20_000, 10
 
 
-def updated(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
-    """Add rows. The default classifier first scores them as held-out data, and learns its weights further."""
-    if classifier.weights is not None:
-        from minrisk.models.weighing.learning import reweighed
+def updated(
+    classifier: Classifier, source: Source, n_jobs: int | None = None, again: bool | None = False
+) -> Classifier:
+    """Add rows. The default classifier first scores them as held-out data, and learns its weights further.
 
-        classifier = reweighed(classifier, drawn(classifier.recipe, source), n_jobs)
-    elif classifier.schema.of_kind(EMPTY):
-        classifier = _with_late_columns(classifier, source)
-    known, arriving = (
-        statistics_of(classifier),
-        accumulated(classifier.terms, classifier.schema, source, n_jobs),
-    )
-    return with_statistics(classifier, known.merged(_respelled(arriving, classifier)))
+    Rows that the model already holds are refused unless `again`. With None, the default model passes them
+    over, and a textbook model does not look.
+    """
+    is_default, census, scales = classifier.recipe.model == "auto", Census(), {}
+    looks = is_default or again is not None
+    sample = drawn(classifier.recipe, source) if looks or classifier.schema.of_kind(EMPTY) else None
+    survey = None
+    if sample and len(sample.labels):
+        if is_default:
+            survey = _surveyed(classifier, sample)
+            census, scales = Census(batches=survey.batches), survey.scales
+        elif looks:
+            census = Census(batches=fingerprint(sample, likeness_of(sample, classifier.schema)))
+        if not again and set(census.batches) & set(classifier.census.batches):
+            return _unchanged(classifier, sample, refuse=again is not None)
+        if survey and classifier.weights is not None:
+            from minrisk.models.weighing.learning import reweighed
+
+            classifier = reweighed(classifier, survey.sample, n_jobs)
+        if classifier.schema.of_kind(EMPTY):
+            classifier = _with_late_columns(classifier, sample)
+    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs, scales)
+    census = survey.census(arriving) if survey and classifier.census.observations else census
+    classifier = replace(classifier, census=classifier.census.merged(census))
+    return with_statistics(classifier, statistics_of(classifier).merged(_respelled(arriving, classifier)))
 
 
 def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
     """The same plan and weights with the statistics of these rows alone, so that the two can merge."""
-    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs)
+    sample = drawn(classifier.recipe, source) if classifier.census.observations else None
+    survey = _surveyed(classifier, sample) if sample and len(sample.labels) else None
+    arriving = accumulated(
+        classifier.terms, classifier.schema, source, n_jobs, survey.scales if survey else {}
+    )
     if not arriving.totals.any():
         raise InputError(NOTHING_TO_LEARN)
+    summed = Statistics.empty(classifier.classes, len(classifier.terms)).merged(
+        _respelled(arriving, classifier)
+    )
     return with_statistics(
-        classifier,
-        Statistics.empty(classifier.classes, len(classifier.terms)).merged(_respelled(arriving, classifier)),
+        replace(classifier, census=survey.census(arriving) if survey else Census()), summed
+    )
+
+
+def _unchanged(classifier: Classifier, sample: Sample, refuse: bool) -> Classifier:
+    message = (
+        f"The model already holds these {sample.population.sum():,.0f} rows, and is unchanged. "
+        "Counted twice, they would make it too sure. To add them anyway, pass --again or again=True."
+    )
+    if refuse:
+        raise InputError(message)
+    note(message)
+    return classifier
+
+
+def _surveyed(classifier: Classifier, sample: Sample) -> Survey:
+    """Weights go on meaning what they did, unless the observations would count for well over one each."""
+    survey = Survey.of(sample, classifier.schema, classifier.recipe.seed)
+    if not (observed := classifier.census.observations):
+        return replace(survey, scales={})
+    usual = classifier.observed.sum() / classifier.totals.sum()
+    known = {
+        k: observed[k] / total
+        for k, total in zip(classifier.classes, classifier.totals, strict=True)
+        if total
+    }
+    pairs = {k: (own, known.get(k, usual)) for k, own in survey.scales.items()}
+    return replace(
+        survey, scales={k: own if _HEAVIER * own < old else old for k, (own, old) in pairs.items()}
     )
 
 
@@ -61,7 +115,11 @@ def merged(ours: Classifier, theirs: Classifier) -> Classifier:
             f"These models do not share a plan: {cause}. Make the second with first.refit(X, y), "
             "or use partial_fit."
         )
-    united = with_statistics(ours, statistics_of(ours).merged(statistics_of(theirs)))
+    census = ours.census.merged(theirs.census)
+    if census.observations:  # one of the two may count weights alone
+        counted = (Census(dict(zip(m.classes, m.observed.tolist(), strict=True))) for m in (ours, theirs))
+        census = replace(census, observations=Census.merged(*counted).observations)
+    united = with_statistics(replace(ours, census=census), statistics_of(ours).merged(statistics_of(theirs)))
     if united.weights is None or theirs.weights is None:
         return united
     other = theirs.weights.among_classes(theirs.classes, united.classes)
@@ -70,14 +128,14 @@ def merged(ours: Classifier, theirs: Classifier) -> Classifier:
 
 def outgrown(classifier: Classifier) -> str | None:
     """Why a new fit would do better than further updates, if it would."""
-    total, planned = classifier.totals.sum(), classifier.planned_total
+    observed, planned = classifier.observed, classifier.planned_total
     if classifier.recipe.model != "auto" or planned >= _ROWS_OF_A_MATURE_PLAN:
         return None
-    is_naive = classifier.weights is None and can_be_weighed(classifier.totals / 2)
-    if is_naive or total >= _OUTGROWN * planned:
+    is_naive = classifier.weights is None and classifier.terms and (observed >= _ROWS_OF_A_RIVAL).sum() > 1
+    if is_naive or observed.sum() >= _OUTGROWN * planned:
         return (
             f"The data has outgrown the plan: the terms were chosen on {planned:,.0f} rows, "
-            f"and there are now {total:,.0f}. A refit on all the rows would pay."
+            f"and there are now {observed.sum():,.0f}. A refit on all the rows would pay."
         )
     return None
 
@@ -91,9 +149,8 @@ def _respelled(arriving: Statistics, known: Classifier) -> Statistics:
     return replace(arriving, by_term=by_term)
 
 
-def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
+def _with_late_columns(classifier: Classifier, sample: Sample) -> Classifier:
     """Terms for columns that were empty until now. Earlier rows would have added nothing to them."""
-    sample = drawn(classifier.recipe, source)
     schema = classifier.schema.with_late_columns(sample.table, sample.is_sorted_by_class)
     arrived = set(schema.used) - set(classifier.schema.used)
     late = {kind: tuple(name for name in names if name in arrived) for kind, names in schema.groups.items()}
@@ -104,7 +161,9 @@ def _with_late_columns(classifier: Classifier, source: Source) -> Classifier:
     for new in late_terms(classifier.recipe, arrivals, sample):
         wider = [term.widened(new) for term in terms]
         terms = [a or b for a, b in zip(wider, terms, strict=True)] if any(wider) else [*terms, new]
-    return replace(classifier, schema=schema, terms=tuple(terms))
+    usual = [term.usual_weight for term in terms[len(classifier.terms) :] for _ in term.parts]
+    weights = classifier.weights and classifier.weights.extended(np.array(usual))
+    return replace(classifier, schema=schema, terms=tuple(terms), weights=weights)
 
 
 def _same_plan(ours: Any, theirs: Any) -> bool:

@@ -14,33 +14,47 @@ from minrisk.models.weighing.solver import MOST_SCORES, Margins, most_probable
 from minrisk.models.weighing.weights import Weights
 from minrisk.statistics.labels import Labels
 from minrisk.tables.values.equality import Matcher
+from minrisk.terms.term import Term
 
 # On a large table a joint term must lower the held-out log loss by this share, or it is dropped.
 _LEAST_GAIN = 5e-4
 _ROWS_WORTH_PRUNING = 20_000
+# The prior log odds that the columns say something are this - log(rows): many rows would show it plainly.
+_ODDS_OF_SIGNAL, _LEAST_ODDS_OF_SIGNAL = 5.0, -3.0
+_HEAVIEST = 10  # times the mean weight
 
 
 def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Classifier:
-    """Fit the weights on the planning sample, scored as held-out rows."""
-    terms, n_classes = classifier.terms, len(classifier.classes)
-    labels = replace(sample.labels, weights=_at_most_rows(sample.importance))
+    """Fit the weights on the planning sample, scored as held-out observations."""
+    terms, n_classes, totals = classifier.terms, len(classifier.classes), classifier.observed
+    labels = replace(sample.labels, weights=_tests(sample.labels, totals) * _has_peer(sample.labels))
+    n_rows = max(1.0, labels.weights.sum())
+
+    def held_out(term: Term) -> Array:
+        if sample.has_twins_outside:
+            term = term.with_statistic(term.summarise(sample.table, sample.labels))
+        return term.held_out_scores(sample.table, sample.labels)
+
     with serial_blas():
-        scores = in_threads(lambda term: term.held_out_scores(sample.table, sample.labels), terms, n_jobs)
-        margins = Margins.of(scores, sum(len(term.parts) for term in terms), classifier.totals, labels)
-        prior = WeightPrior.of(terms, n_classes)
-        theta, curvature, _ = most_probable(margins, prior.precision, prior.start)
+        margins = Margins.of(
+            in_threads(held_out, terms, n_jobs), sum(len(t.parts) for t in terms), totals, labels
+        )
+        prior = WeightPrior.of(terms, n_classes, n_rows)
+        theta, curvature, _ = most_probable(margins, prior.precision, prior.centre, prior.centre)
         prior = prior.adapted(theta, curvature)
-        theta, curvature, loss = most_probable(margins, prior.precision, theta)
+        theta, curvature, loss = most_probable(margins, prior.precision, theta, prior.centre)
+        evidence = _log_bayes_factor(
+            margins, loss, theta - prior.centre, theta != 0, prior.precision, curvature
+        )
         if sample.population.sum() >= _ROWS_WORTH_PRUNING:
             theta = without_idle_terms(terms, theta, curvature, _LEAST_GAIN * loss)
-            theta, curvature, loss = most_probable(margins, prior.precision, theta, is_open=theta != 0)
+            theta, curvature, _ = most_probable(margins, prior.precision, theta, prior.centre, theta != 0)
+    evidence += max(_ODDS_OF_SIGNAL - np.log(n_rows), _LEAST_ODDS_OF_SIGNAL)
     terms, parts = pruned(terms, theta)
-    gain = margins.loss(margins.offsets)[0] - loss
-    theta = theta * _credit(gain, prior.determined(theta, curvature).sum(), len(prior.families))
+    theta = theta * np.exp(-np.logaddexp(0, -evidence)) * (n_rows + 16) / (n_rows + 20)
     kept = np.concatenate([parts, np.arange(len(theta))[-n_classes:]])
-    weights = Weights(
-        theta[parts], theta[-n_classes:], curvature[np.ix_(kept, kept)], margins.spreads()[parts]
-    )
+    precision, spreads = curvature[np.ix_(kept, kept)], margins.spreads()[parts]
+    weights = Weights(theta[parts], theta[-n_classes:], precision, spreads, float(evidence))
     return replace(classifier, terms=terms, weights=weights)
 
 
@@ -50,7 +64,7 @@ def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Cla
     Earlier rows speak through a Gaussian belief about the weights. It fades as the statistics grow,
     since the right weights change with them.
     """
-    weights, totals, n_classes = classifier.weights, classifier.totals, len(classifier.classes)
+    weights, totals, n_classes = classifier.weights, classifier.observed, len(classifier.classes)
     assert weights is not None
     sample = sample.thinned(MOST_SCORES // (len(weights.precision) * n_classes))
     positions = np.array([*map(Matcher(classifier.classes), sample.classes)], np.int32)
@@ -59,15 +73,19 @@ def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Cla
     if not len(known):
         return classifier
     table = classifier.schema.aligned(sample.table).rows(known)
-    labels = Labels(codes[known], _at_most_rows(sample.importance)[known], n_classes)
+    labels = Labels(codes[known], _tests(sample.labels, sample.totals)[known], n_classes)
     before = np.concatenate([weights.values, weights.intercepts])
     fading = totals.sum() / (totals.sum() + sample.labels.weights.sum())
-    belief = fading * weights.precision + (1 - fading) * WeightPrior.of(classifier.terms, n_classes).precision
+    prior = WeightPrior.of(classifier.terms, n_classes, totals.sum() / fading)
+    belief = fading * weights.precision + (1 - fading) * prior.precision
     with serial_blas():
         scores = in_threads(lambda term: term.part_scores(table, n_classes), classifier.terms, n_jobs)
         margins = Margins.of(scores, len(weights.values), _shares(labels, totals), labels)
-        theta, precision, _ = most_probable(margins, belief, before, centre=before)
-    learnt = replace(weights, values=theta[:-n_classes], intercepts=theta[-n_classes:], precision=precision)
+        theta, precision, loss = most_probable(margins, belief, before, centre=before)
+    evidence = weights.evidence + _log_bayes_factor(
+        margins, loss, theta - before, theta != 0, belief, precision
+    )
+    learnt = Weights(theta[:-n_classes], theta[-n_classes:], precision, weights.spreads, evidence)
     return replace(classifier, weights=learnt)
 
 
@@ -82,12 +100,31 @@ def _shares(batch: Labels, totals: Array) -> Array:
     return own if surprise > len(usual) + 3 else usual
 
 
-def _credit(gain: float, determined: float, n_parts: int) -> float:
-    """The share of the weights to keep. Among many parts some fit noise, by about `chance` nats in all."""
-    chance = 2.5 * determined + 1.5 * min(determined, np.log(n_parts))
-    return float(1 - (chance / gain) ** 3) if gain > chance else 0.0
+def _log_bayes_factor(
+    margins: Margins, loss: float, shift: Array, is_free: Array, precision: Array, curvature: Array
+) -> float:
+    """Of weights near their prior's centre against none at all, by Laplace's approximation."""
+    free = np.ix_(is_free, is_free)
+    narrowing = np.linalg.slogdet(curvature[free])[1] - np.linalg.slogdet(precision[free])[1]
+    return float(margins.loss(margins.offsets)[0] - loss - (shift @ precision @ shift + narrowing) / 2)
 
 
-def _at_most_rows(weights: Array) -> Array:
-    """A row is held out whole, so however heavy it is, it is one test of the weights."""
+def _tests(labels: Labels, totals: Array) -> Array:
+    """How much each row counts in judging the weights, with the classes in the shares of `totals`.
+
+    However heavy a row is, it is one test of them, so uneven weights add up to fewer.
+    """
+    usual = (labels.totals / np.maximum(np.bincount(labels.codes, minlength=labels.n_classes), 1))[
+        labels.codes
+    ]
+    weights = np.minimum(labels.weights, _HEAVIEST * usual)
+    weights *= totals[labels.codes] / np.bincount(labels.codes, weights)[labels.codes]
+    weights *= labels.weights.sum() / weights.sum()
     return weights / max(1.0, weights @ weights / weights.sum())
+
+
+def _has_peer(labels: Labels) -> Array:
+    """For each row, whether its class has another observation, without which it cannot be held out."""
+    units = np.arange(len(labels)) if labels.units is None else labels.units
+    kinds = np.unique(units * labels.n_classes + labels.codes) % labels.n_classes
+    return np.bincount(kinds)[labels.codes] > 1

@@ -1,4 +1,4 @@
-"""The Gaussian prior on the weights: the parts of a family are drawn toward the family's mean."""
+"""The Gaussian prior on the weights: centred on what usually works, with kin drawn toward each other."""
 
 from dataclasses import dataclass, replace
 
@@ -8,56 +8,59 @@ from minrisk.compute.jit import Array
 from minrisk.terms.term import Term
 
 _PARTS_THAT_A_TIE_IS_WORTH = 2
+_TIE_OF_JOINT_SUM = 3.0
+# Few rows score each other noisily, and would set the weights by that noise. The ties hold 1 + this / rows
+# times as firmly.
+_FEW_ROWS = 500
 
 
 @dataclass(frozen=True)
 class WeightPrior:
-    """For each part: its family, and its tie, the precision of its weight about the family's mean."""
+    """For each part: its family, its usual weight, and its tie: the precision about its family's mean."""
 
     families: Array
+    usual: Array
     ties: Array
     n_classes: int
     tie_of_intercepts: float
+    firmness: float
 
     @classmethod
-    def of(cls, terms: tuple[Term, ...], n_classes: int) -> "WeightPrior":
-        """Before any row is seen. The joint terms are family 0."""
-        sizes = [len(term.parts) for term in terms]
+    def of(cls, terms: tuple[Term, ...], n_classes: int, n_rows: float) -> "WeightPrior":
+        """Before any of the rows is seen. The joint terms are family 0, and any other is one by itself."""
+        sizes, firmness = [len(term.parts) for term in terms], 1 + _FEW_ROWS / n_rows
         families = [0 if term.role.is_joint else number for number, term in enumerate(terms, 1)]
-        ties = np.repeat([term.role.tie for term in terms], sizes)
-        # An empty document scores 0, and must get the prior: where all is text, intercepts stay near 0.
+        usual = np.repeat([term.usual_weight for term in terms], sizes)
+        ties = firmness * np.repeat([term.role.tie for term in terms], sizes)
         is_text = all(term.role.is_silent_when_empty for term in terms)
-        return cls(np.repeat(families, sizes), ties, n_classes, 1e4 if is_text else 1.0)
+        return cls(np.repeat(families, sizes), usual, ties, n_classes, 1e4 if is_text else firmness, firmness)
+
+    @property
+    def centre(self) -> Array:
+        """The usual weights, then intercepts of 0."""
+        return np.append(self.usual, np.zeros(self.n_classes))
 
     @property
     def precision(self) -> Array:
-        """Over the weights, then the intercepts, all centred at 0.
-
-        The joint weights' sum and each intercept have variance 1. Another family's sum has size / 10.
-        """
+        """Over the weights, then the intercepts. A family's sum has a variance in proportion to its size."""
         n_parts, is_kin = len(self.families), self.families[:, None] == self.families
-        on_sum = np.where(self.families == 0, 1, np.minimum(self.ties, 10) / self._sizes)
+        on_sum = np.minimum(self.ties, 10 * self.firmness) / self._sizes
+        on_sum[self.families == 0] = _TIE_OF_JOINT_SUM
         precision = self.tie_of_intercepts * np.eye(n_parts + self.n_classes)
         precision[:n_parts, :n_parts] = np.diag(self.ties) + is_kin * (on_sum - self.ties / self._sizes)
         return precision
 
-    @property
-    def start(self) -> Array:
-        """Weights to start a search from: the joint terms, half believed."""
-        return np.concatenate([(self.families == 0) * 0.5 / self._sizes, np.zeros(self.n_classes)])
-
-    def determined(self, theta: Array, curvature: Array) -> Array:
-        """For each part, the share of its weight that the rows set, and not the prior or the bound at 0."""
-        free, shares = np.flatnonzero(theta), np.zeros(len(theta))
-        block = np.ix_(free, free)
-        shares[free] = 1 - np.diag(np.linalg.solve(curvature[block], self.precision[block]))
-        return shares[: len(self.families)]
-
     def adapted(self, theta: Array, curvature: Array) -> "WeightPrior":
-        """One step toward the ties of most evidence: determined parts / squared spread, by family."""
-        weights = theta[: len(self.families)]
-        spread = self._by_family((weights - self._by_family(weights) / self._sizes) ** 2)
-        parts, guess = self._by_family(self.determined(theta, curvature)), _PARTS_THAT_A_TIE_IS_WORTH
+        """One step toward the ties of most evidence: by family, determined parts / squared spread.
+
+        A part is determined by the share of its weight that the rows set, not the prior or the bound at 0.
+        """
+        free, determined = np.flatnonzero(theta), np.zeros(len(theta))
+        block = np.ix_(free, free)
+        determined[free] = 1 - np.diag(np.linalg.solve(curvature[block], self.precision[block]))
+        shifts = theta[: len(self.families)] - self.usual
+        spread = self._by_family((shifts - self._by_family(shifts) / self._sizes) ** 2)
+        parts, guess = self._by_family(determined[: len(self.families)]), _PARTS_THAT_A_TIE_IS_WORTH
         return replace(self, ties=(parts + guess) / (spread + guess / self.ties))
 
     @property

@@ -73,22 +73,20 @@ class Margins:
         rows = np.flatnonzero(np.diff(np.floor(np.cumsum(rate) + 0.5), prepend=0))
         return self._curvature_of(rows, chances[:, rows], self.labels.weights[rows] / rate[rows])
 
-    def design(self, rows: Array) -> Array:
-        """(parts + classes) x rivals x rows."""
-        classes = np.arange(self.labels.n_classes)[:, None, None]
-        indicators = (self.rivals[:, rows] == classes).astype(np.float32) - (
-            self.labels.codes[rows] == classes
-        )
-        return np.concatenate([self.by_part.reshape(-1, *self.rivals.shape).take(rows, axis=2), indicators])
-
     def _curvature_of(self, rows: Array, chances: Array, weights: Array) -> Array:
-        # diag(p) - p p' = R R' with R = diag(r) - p r' / (1 + sqrt(1 - sum p)) and r = sqrt(p).
-        design = self.design(rows)
-        mean = np.einsum("tkn,kn->tn", design, chances.astype(np.float32))
-        design -= (mean / (1 + np.sqrt(np.maximum(1 - chances.sum(axis=0), 0))).astype(np.float32))[:, None]
-        design *= np.sqrt(chances * weights).astype(np.float32)
-        flat = design.reshape(len(design), -1)
-        return (flat @ flat.T).astype(float)
+        """The covariance, under each row's posterior, of the parts' scores and of the classes' indicators."""
+        rivals, own, places = self.rivals[:, rows], self.labels.codes[rows], np.arange(len(rows))
+        posterior = np.zeros((self.labels.n_classes, len(rows)), np.float32)
+        posterior[rivals, places], posterior[own, places] = chances, np.maximum(1 - chances.sum(axis=0), 0)
+        scores = np.zeros((len(self.by_part), *posterior.shape), np.float32)
+        scores[:, rivals, places] = self.by_part.reshape(-1, *self.rivals.shape).take(rows, axis=2)
+        scores -= np.einsum("tkn,kn->tn", scores, posterior)[:, None]
+        roots = np.sqrt(posterior * weights).astype(np.float32)
+        scores *= roots
+        flat, mixed = scores.reshape(len(scores), -1), np.einsum("tkn,kn->tk", scores, roots)
+        weighted = posterior * np.sqrt(weights)
+        by_class = np.diag(posterior @ weights) - weighted @ weighted.T
+        return np.block([[flat @ flat.T, mixed], [mixed.T, by_class]])
 
 
 def most_probable(

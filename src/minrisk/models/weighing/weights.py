@@ -15,12 +15,14 @@ class Weights:
 
     `precision` is the curvature of the log loss over (values, intercepts): how sure the rows make them.
     `spreads` is how far each part's held-out score, unweighted, typically moved the classes apart.
+    `evidence` is the log odds that the columns say anything about the class.
     """
 
     values: Array
     intercepts: Array
     precision: Array
     spreads: Array
+    evidence: float
 
     def among_classes(self, known: tuple[Any, ...], classes: tuple[Any, ...]) -> "Weights":
         """The same weights for a longer list of classes. A new class has an uncertain intercept of 0."""
@@ -37,5 +39,18 @@ class Weights:
     def merged(self, other: "Weights") -> "Weights":
         """The average of two models' weights, each in proportion to how sure it is."""
         share = np.trace(other.precision) / np.trace(self.precision + other.precision)
+        evidence = max(self.evidence, other.evidence)
         ours, theirs = ((w.values, w.intercepts, w.precision, w.spreads) for w in (self, other))
-        return Weights(*(a + share * (b - a) for a, b in zip(ours, theirs, strict=True)))
+        values, intercepts, precision, spreads = (
+            a + share * (b - a) for a, b in zip(ours, theirs, strict=True)
+        )
+        return Weights(values, intercepts, precision, spreads, evidence)
+
+    def extended(self, values: Array) -> "Weights":
+        """With more parts after the others, whose weights are yet to be learnt."""
+        at = np.full(len(values), len(self.values))
+        precision = np.insert(np.insert(self.precision, at, 0, axis=0), at, 0, axis=1)
+        new = np.arange(len(values)) + len(self.values)
+        precision[new, new] = 1
+        spreads = np.append(self.spreads, np.ones(len(values)))
+        return replace(self, values=np.append(self.values, values), precision=precision, spreads=spreads)

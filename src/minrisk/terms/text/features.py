@@ -64,7 +64,7 @@ class FeaturesTerm(Term[FeatureStatistics]):
     discriminant_scale: float = 2.0
     few_rows: float = 5.0
 
-    role = Role(is_silent_when_empty=True)
+    role = Role(usual_weight=0.1, is_silent_when_empty=True)
     kinds: ClassVar[tuple[str, ...]]
 
     @abstractmethod

@@ -1,0 +1,1 @@
+"""Which rows are separate observations, and which only repeat one."""
