@@ -17,6 +17,10 @@ from minrisk.probability.resampling import Moment, Quantile, RowFunction, Statis
 
 STATISTICS = ("mean", "variance", "sd", "median", "quantile")
 _DRAWS_PER_TASK = 4_000_000
+_NO_WIDTH = (
+    "The resamples hardly vary, so the bootstrap cannot show the uncertainty: an interval of no width does "
+    "not make the estimate certain. Get more data, or estimate a family such as bernoulli or poisson."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -37,9 +41,13 @@ class Bootstrap(Printable):
     def __str__(self) -> str:
         figures = map(np.ravel, (self.estimate, self.bias, self.standard_error, *self.interval))
         table = text_table(["estimate", "bias", "standard error", "low", "high"], zip(*figures, strict=True))
-        return (
-            f"{100 * self.level:g}% {self.method} interval from {len(self.replicates):,} resamples\n{table}"
-        )
+        title = f"{100 * self.level:g}% {self.method} interval from {len(self.replicates):,} resamples"
+        return f"{title}\n{table}" + (f"\n{_NO_WIDTH}" if self.is_degenerate else "")
+
+    @property
+    def is_degenerate(self) -> bool:
+        """Whether an interval is a single point, which does not make the estimate certain."""
+        return bool(np.any(np.equal(*self.interval)))
 
 
 def bootstrap(
@@ -90,7 +98,10 @@ def bootstrap(
     bias = errors.mean(axis=0)
     spread = np.hypot.reduce(errors - bias) / np.sqrt(len(errors) - 1)
     interval = shaped(low), shaped(high)
-    return Bootstrap(shaped(centres), shaped(bias), shaped(spread), interval, level, method, replicates)
+    result = Bootstrap(shaped(centres), shaped(bias), shaped(spread), interval, level, method, replicates)
+    if result.is_degenerate:
+        note(_NO_WIDTH)
+    return result
 
 
 def _paired(data: Any) -> tuple[Any, ...]:

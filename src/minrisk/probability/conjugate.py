@@ -4,7 +4,7 @@ Fields are arrays that broadcast, so one object serves a single estimate or ever
 """
 
 from dataclasses import dataclass
-from math import lgamma, log, pi
+from math import lgamma, log, log1p, pi
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,17 @@ def category_probabilities(counts: Array, alpha: Any, method: str, axis: int = -
     return mass / mass.sum(axis=axis, keepdims=True)
 
 
-def dirichlet_log_normaliser(alpha: Array) -> float:
-    """The log of what a density is divided by. The posterior's minus the prior's is the log evidence."""
-    return sum(map(lgamma, alpha)) - lgamma(alpha.sum())
+def log_rising(start: float, steps: float) -> float:
+    """log Gamma(start + steps) - log Gamma(start). For a large start, Stirling's series keeps the digits."""
+    if start < 1e4:
+        return lgamma(start + steps) - lgamma(start)
+    end = start + steps
+    return (start - 0.5) * log1p(steps / start) + steps * (log(end) - 1) + (1 / end - 1 / start) / 12
+
+
+def dirichlet_log_evidence(alpha: Array, counts: Array) -> float:
+    """log p(a sequence with these counts) under a Dirichlet(alpha) prior."""
+    return float(sum(map(log_rising, alpha, counts)) - log_rising(alpha.sum(), counts.sum()))
 
 
 @dataclass(frozen=True)
@@ -51,9 +59,10 @@ class GammaRate:
         """The most probable rate."""
         return np.maximum(self.shape - 1, 0) / self.exposure
 
-    def log_normaliser(self) -> float:
-        """Of a single belief. The evidence also divides by each count's factorial."""
-        return lgamma(self.shape) - self.shape * log(self.exposure)
+    def log_evidence(self, count: float, total: float) -> float:
+        """Of `count` counts with this `total`, under a single belief, before dividing by their factorials."""
+        shrinkage = self.shape * log1p(count / self.exposure)
+        return log_rising(self.shape, total) - shrinkage - total * log(self.exposure + count)
 
 
 @dataclass(frozen=True)

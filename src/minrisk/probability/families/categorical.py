@@ -11,7 +11,7 @@ from scipy import stats
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.probability.columns import complete
-from minrisk.probability.conjugate import category_probabilities, dirichlet_log_normaliser
+from minrisk.probability.conjugate import category_probabilities, dirichlet_log_evidence
 from minrisk.probability.families.base import Estimate, one_column, refuse_values
 from minrisk.probability.priors import Beta, Dirichlet
 from minrisk.tables.adapters.inputs import as_column
@@ -81,7 +81,7 @@ class Categorical(Estimate):
     @property
     def log_evidence(self) -> float:
         _, counts, alpha = self._cells
-        return dirichlet_log_normaliser(alpha + counts) - dirichlet_log_normaliser(alpha)
+        return dirichlet_log_evidence(alpha, counts)
 
     def interval(self, level: float = 0.95) -> Any:
         """An interval for each category."""

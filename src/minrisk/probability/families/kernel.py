@@ -135,10 +135,22 @@ class _Bumps(stats.rv_continuous):
         }
 
     def _pdf(self, x: Array) -> Array:
-        return self._mixed(lambda z, width: np.exp(-z * z / 2) / (width * np.sqrt(2 * np.pi)), x)
+        return np.exp(self._logpdf(x))
+
+    def _logpdf(self, x: Array) -> Array:
+        return self._log_mixed(lambda z, width: -z * z / 2 - np.log(width * np.sqrt(2 * np.pi)), x)
 
     def _cdf(self, x: Array) -> Array:
-        return self._mixed(lambda z, _: special.ndtr(z), x)
+        return np.exp(self._logcdf(x))
+
+    def _logcdf(self, x: Array) -> Array:
+        return np.minimum(self._log_mixed(lambda z, _: special.log_ndtr(z), x), 0)
+
+    def _sf(self, x: Array) -> Array:
+        return np.exp(self._logsf(x))
+
+    def _logsf(self, x: Array) -> Array:
+        return np.minimum(self._log_mixed(lambda z, _: special.log_ndtr(-z), x), 0)
 
     def _stats(self) -> tuple[Any, Any, None, None]:
         mean = self.shares @ self.centres
@@ -148,9 +160,15 @@ class _Bumps(stats.rv_continuous):
         centres = random_state.choice(self.centres, size, p=self.shares)
         return random_state.normal(centres, random_state.choice(self.widths, size))
 
-    def _mixed(self, bump: Any, x: Array) -> Array:
-        points, totals = np.ravel(x), np.zeros(np.size(x))
+    def _log_mixed(self, log_bump: Any, x: Array) -> Array:
+        """In logs throughout, since far in a tail every bump is less than the smallest float."""
+        points, logs = np.ravel(x), np.full(np.size(x), -np.inf)
         for rows in blocks(len(points), max(1, 2**18 // len(self.centres))):
             gaps = points[rows, None] - self.centres
-            totals[rows] = sum(bump(gaps / width, width) @ self.shares for width in self.widths)
-        return totals.reshape(np.shape(x)) / len(self.widths)
+            for width in self.widths:
+                bumps = log_bump(gaps / width, width)
+                top = np.nan_to_num(bumps.max(axis=1))
+                with np.errstate(divide="ignore"):
+                    mixed = top + np.log(np.exp(bumps - top[:, None]) @ self.shares)
+                logs[rows] = np.logaddexp(logs[rows], mixed)
+        return logs.reshape(np.shape(x)) - np.log(len(self.widths))

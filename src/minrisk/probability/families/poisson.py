@@ -70,9 +70,8 @@ class Poisson(Estimate):
 
     @property
     def log_evidence(self) -> float:
-        return float(
-            self._after.log_normaliser() - self._before.log_normaliser() - self.statistics.log_factorials
-        )
+        seen = self.statistics
+        return float(self._before.log_evidence(seen.count, seen.total) - seen.log_factorials)
 
     @property
     def _before(self) -> GammaRate:
