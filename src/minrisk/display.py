@@ -1,7 +1,6 @@
 """How results print, in a terminal and in a notebook."""
 
 import html
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 
@@ -20,12 +19,14 @@ class Printable:
 
 def text_table(header: Sequence[object], rows: Iterable[Sequence[object]], digits: int = 4) -> str:
     """Aligned columns: numbers to the right with `digits` significant digits, text to the left."""
+    from prettytable import PrettyTable
+
     body = [list(row) for row in rows]
-    numeric = [any(isinstance(row[j], int | float) for row in body) for j in range(len(header))]
-    cells = [[_cell(value, digits) for value in row] for row in [header, *body]]
-    widths = [max(_width(row[j]) for row in cells) for j in range(len(header))]
-    lines = ("  ".join(map(_padded, row, widths, numeric)).rstrip() for row in cells)
-    return "\n".join(lines)
+    table = PrettyTable(header=False, border=False, padding_width=0, right_padding_width=2)
+    table.add_rows([[_cell(value, digits) for value in row] for row in [header, *body]])
+    for j, field in enumerate(table.field_names):
+        table.align[field] = "r" if any(isinstance(row[j], int | float) for row in body) else "l"
+    return "\n".join(line.rstrip() for line in table.get_string().split("\n"))
 
 
 def _cell(value: object, digits: int) -> str:
@@ -34,13 +35,3 @@ def _cell(value: object, digits: int) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "" if value is None else str(value)
-
-
-def _padded(text: str, width: int, right: bool) -> str:
-    padding = " " * (width - _width(text))
-    return padding + text if right else text + padding
-
-
-def _width(text: str) -> int:
-    """Terminal cells taken: two for a Chinese character."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -120,7 +120,7 @@ def test_partitioned_folder(save, tmp_path):
     assert read_table(tmp_path / "all").rows() == [(1, "north"), (2, "south")]
 
 
-@pytest.mark.filterwarnings("ignore:.*is read as GBK")
+@pytest.mark.filterwarnings("ignore:.*is read as gb18030")
 def test_batches_agree_on_what_appears_late(save, small_chunks):
     rows = [f'{n};{n};1.{n:03};01/02/2024;"two\nlines";good\r\n' for n in range(300)]
     last = "0,5;007;2.000,5;25/02/2024;中文字符测试;Good\r\n"

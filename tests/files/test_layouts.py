@@ -80,15 +80,16 @@ def test_a_late_character_at_the_end_of_a_chunk(read, small_chunks, encoding):
         assert read("\n".join(["a", *cells]).encode(encoding))["a"] == cells
 
 
-def test_a_doubtful_encoding_is_said(read):
-    few = ("status;y\n" + "créé;a\nclos;b\n" * 200).encode("cp1252")
-    with pytest.warns(MinriskNote, match=r"is read as (GBK|Windows-1252), which gives 'cr.+--encoding"):
-        read(few)
-    with pytest.warns(MinriskNote, match="Windows-1252, which gives 'MÃ¼ller'"):
-        read("a\nMüller\nKöln\nGröße\nZürich\n".encode() + b"caf\xe9\n")
+def test_any_encoding_but_utf_8_is_said(read):
+    contents = "色泽\n青绿\n乌黑\n浅白\n"
+    with pytest.warns(MinriskNote, match=r"is read as gb18030, which gives '色泽'.+--encoding"):
+        read(contents.encode("gbk"))
     with warnings.catch_warnings(action="error"):
-        assert read(few, encoding="cp1252")["status"][0] == "créé"
-        assert read("色泽\n青绿\n乌黑\n浅白\n".encode("gbk")) == {"色泽": ["青绿", "乌黑", "浅白"]}
+        assert (
+            read(contents.encode("gbk"), encoding="gbk")
+            == read(contents)
+            == {"色泽": ["青绿", "乌黑", "浅白"]}
+        )
 
 
 def test_encoding_can_be_given(read):

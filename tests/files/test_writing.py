@@ -21,7 +21,7 @@ READERS = {
     "a.csv.gz": pd.read_csv,
     "a.tsv": pd.read_table,
     "a.parquet": pd.read_parquet,
-    "a.XLSX": pd.read_excel,
+    "a.XLSX": lambda path: pd.read_excel(path, engine="openpyxl"),
 }
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "-A1", "-1-1", "\t=1"]
 HARMLESS = ["+", "-", "-5", "+1.5", "-1e-5", "-1,5", "-5%", "-$3", "a=b", "007"]
@@ -123,3 +123,28 @@ def test_replacing_sends_bytes_to_a_pipe():
 def test_a_place_that_cannot_be_written(tmp_path, name):
     with pytest.raises(FileError, match="Cannot write"):
         write(tmp_path / name, FRAME)
+
+
+def test_too_many_rows_are_refused_before_a_cell_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook_writer, "xlsxwriter", None)
+    half = pl.DataFrame({"a": range(2**19)})
+    with pytest.raises(InputError, match="at most 1,048,575 rows"):
+        write(tmp_path / "a.xlsx", half, half)
+    assert not list(tmp_path.iterdir())
+
+
+def test_codes_stay_apart_in_a_workbook(tmp_path):
+    codes = ["1.1", "004.20", "123456789012345678", "123456789012345679", "1.10"]
+    frame = pl.DataFrame({"code": codes, "amount": "12.50", "id": range(10**17, 10**17 + 5)})
+    write(tmp_path / "a.xlsx", frame[:1], frame[1:])
+    rows = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)[1:]
+    assert rows == [(code, 12.5, str(10**17 + n)) for n, code in enumerate(codes)]
+
+
+def test_replacing_keeps_owner_and_group(save):
+    path = save("old")
+    # Only root can give a file away; anyone else can choose among their groups.
+    owners = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), max(os.getgroups(), default=os.getegid()))
+    os.chown(path, *owners)
+    write(path, FRAME)
+    assert (path.stat().st_uid, path.stat().st_gid) == owners

@@ -1,29 +1,24 @@
-"""Where the table lies in a grid of cells: its header, its empty rows and columns, and its footer."""
+"""Where the table lies in a grid of cells: its header, and its empty rows and columns."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
 
-from minrisk.errors import InputError, note
+from minrisk.errors import InputError
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import CellBlock
-from minrisk.files.words import MISSING
+from minrisk.files.source import CellBlock, note_with_flag
+from minrisk.tables.values.reading import MISSING
 
 SAMPLE_ROWS = 100
 
-_MOST_TITLE_ROWS = 20
+_MOST_TITLE_ROWS, _LONGEST_NAME = 20, 30
+_NO_HEADER = "Or pass --header-row 0 to number the columns (--header-row {} if these are their names)."
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
-# Matched without spaces, since Chinese tables pad 合计 to 合 计.
-_TOTAL = re.compile(
-    r"(grand|sub|eind)?tot(als?|aal|ale|aux)(g[eé]n[eé]ral|geral|complessivo)?|sum(me|m?a)?|somme"
-    r"|(ins)?gesamt(ergebnis|summe|betrag)?|(end|zwischen)summe|[合总總総小共][计計]|[总總]和",
-    re.IGNORECASE,
-)
 
 
 class SampleRow(NamedTuple):
@@ -67,10 +62,13 @@ def find_header(sample: list[SampleRow], origin: str, options: ReadOptions) -> H
         width = usual_width(rows)
         return Header(_named([""] * width, rows, origin, options), rows[0].line, width)
     if options.header_row is None:
-        if titles := _count_titles(rows):
-            note(f"{origin} {rows[titles].line} is read as the header; --header-row chooses another.")
+        if titles := count_titles(rows):
+            note_with_flag(
+                f"{origin} {rows[titles].line} is read as the header.", "--header-row chooses another."
+            )
         rows = rows[titles:]
         _refuse_numbers_as_names(rows[0], origin)
+        _refuse_values_as_names(rows, origin)
     header, body = rows[0], rows[1:]
     names = _named(header.cells, body, f"{origin} {header.line}", options)
     return Header(names, header.next_line, len(header.cells))
@@ -121,28 +119,11 @@ def under_header(grid: CellBlock, header: Header, options: ReadOptions) -> CellB
     return block.rows(~blank)
 
 
-def without_footer(blocks: Iterable[CellBlock], options: ReadOptions) -> Iterator[CellBlock]:
-    """Drop the rows that `footer_rows` counts. Unless it is given, a last row of totals is an error."""
-    footer = options.footer_rows or 0
-    held: list[CellBlock] = []
-    for block in blocks:
-        held += [block] if block.cells.height else []
-        while sum(later.cells.height for later in held[1:]) > footer:
-            yield held.pop(0)
-    if held and options.footer_rows is None:
-        _refuse_totals(held[-1])
-    remaining = sum(block.cells.height for block in held) - footer
-    for block in held:
-        if remaining > 0:
-            yield block.rows(slice(remaining))
-        remaining -= block.cells.height
-
-
 def _is_blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if column.dtype == pl.String else column.is_null()
 
 
-def _count_titles(rows: list[SampleRow]) -> int:
+def count_titles(rows: list[SampleRow]) -> int:
     """The rows above the header: sparse ones, and details above a row that clearly heads numbers."""
     width = usual_width(rows)
     filled = [row.filled for row in rows]
@@ -185,8 +166,39 @@ def _refuse_numbers_as_names(row: SampleRow, origin: str) -> None:
             return
     raise LayoutError(
         f"{origin} {row.line} holds numbers such as {names[0]}, not column names. Add a header.",
-        f"Or pass --header-row 0 to number the columns (--header-row {row.line} if these are their names).",
+        _NO_HEADER.format(row.line),
     )
+
+
+def holds_names(rows: list[SampleRow], under_groups: Collection[int]) -> bool:
+    """Whether the first row is a lower row of a header: no cell recurs, and numbers are only under groups."""
+    first, numeric = rows[0], _numeric(rows[0])
+    years = all(re.fullmatch(r"(19|20)\d\d", first.cells[position]) for position in numeric)
+    return years and numeric <= set(under_groups) <= set(first.filled) and not _recurring(rows)
+
+
+def _recurring(rows: list[SampleRow]) -> set[int]:
+    """Where the first row's cell comes again in its column, other than in a copy of the whole row."""
+    first = [cell.strip() for cell in rows[0].cells]
+    below = [cells for row in rows[1:] if (cells := [cell.strip() for cell in row.cells]) != first]
+    return {at for at in rows[0].filled if any(cells[at : at + 1] == [first[at]] for cells in below)}
+
+
+def _refuse_values_as_names(rows: list[SampleRow], origin: str) -> None:
+    """A column may be named after one of its values, as "spam" is, but most columns are not."""
+    cells = [cell.strip() for cell in rows[0].cells]
+    recurring = sorted(at for at in _recurring(rows) - _numeric(rows[0]) if cells[at] not in MISSING)
+    if not recurring:
+        return
+    others = [at for at in rows[0].filled if at not in recurring and cells[at] not in MISSING]
+    figures = [at for at in others if re.match(r"\W*\d", cells[at])]
+    names = [at for at in others if at not in figures and len(cells[at]) <= _LONGEST_NAME]
+    if len(recurring) + len(figures) > len(names) and not _numeric(rows[1]).intersection(names):
+        raise LayoutError(
+            f"{origin} {rows[0].line} holds values such as {cells[recurring[0]]!r}, which recur in their "
+            "columns, not column names. Add a header.",
+            _NO_HEADER.format(rows[0].line),
+        )
 
 
 def _named(cells: list[str], body: list[SampleRow], place: str, options: ReadOptions) -> dict[int, str]:
@@ -196,15 +208,3 @@ def _named(cells: list[str], body: list[SampleRow], place: str, options: ReadOpt
         if cell.strip() or any("".join(row.cells[position : position + 1]).strip() for row in body)
     }
     return dict(zip(names, distinct_names(names.values(), place, options), strict=True))
-
-
-def _refuse_totals(block: CellBlock) -> None:
-    last = {name: str(cell or "").strip() for name, cell in block.cells.row(-1, named=True).items()}
-    name = next((name for name, cell in last.items() if cell), None)
-    if name is None or block.cells.height < 3 or not _TOTAL.fullmatch(re.sub(r"[\s:：]", "", last[name])):
-        return
-    if (block.cells[name].str.strip_chars() == last[name]).sum() == 1:
-        raise LayoutError(
-            f"{block.where(-1, name)}: {last[name]!r} looks like a row of totals. Delete it.",
-            "Or pass --footer-rows 1 to leave it out, or --footer-rows 0 if it is data.",
-        )

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -24,6 +25,7 @@ Paths = PathLike | Iterable[PathLike]
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson")
+_ARFF = re.compile(rb"(%.*\n\s*)*@relation\s", re.IGNORECASE)
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -82,6 +84,11 @@ def _open(path: Path, label: str, options: ReadOptions) -> FileSource:
         return Sheet(path, label, options)
     text = TextFile(path, label, options.encoding)
     start = next(text.chunks(SAMPLE_BYTES), b"").lstrip()
+    if _ARFF.match(start):
+        raise InputError(
+            f"{label} is in Weka's ARFF format, which minrisk does not read. Save it as CSV: replace the "
+            "lines up to @data with one line of the columns' names, separated by commas."
+        )
     if format_suffix(path) in _JSON_SUFFIXES or start.startswith((b'{"', b'{ "', b'[{"')):
         return JsonLinesFile(text, label, options)
     return DelimitedFile(text, label, options)

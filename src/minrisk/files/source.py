@@ -3,14 +3,16 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple, Protocol
 
 import polars as pl
 
-from minrisk.errors import FileError, InputError, MinriskError
+from minrisk.errors import FileError, InputError, MinriskError, note
 
 MAX_CELL_BYTES = 10_000_000
 BLOCK_CELLS = 2_000_000
+FLAGS_APPLY = ContextVar("flags_apply", default=True)
 
 
 class CellBlock(NamedTuple):
@@ -46,6 +48,11 @@ class FileSource(Protocol):
 
     def blocks(self) -> Iterator[CellBlock]:
         """The data rows from the start, a bounded number at a time."""
+
+
+def note_with_flag(remark: str, flag: str) -> None:
+    """Say how a file is read, and which flag changes that, if the reading flags apply to this file."""
+    note(f"{remark} {flag}" if FLAGS_APPLY.get() else remark)
 
 
 def numbered(first: int, count: int) -> pl.Series:
@@ -89,7 +96,3 @@ def reading(label: str, *damage: type[Exception]) -> Iterator[None]:
     except broken as error:
         cause = str(error).partition("\n")[0][:200]
         raise InputError(f"{label} is damaged or cut short ({cause}). Save or export it again.") from error
-
-
-Block = CellBlock
-Source = FileSource

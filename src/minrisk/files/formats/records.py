@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import jsonlines
 import polars as pl
 
 from minrisk.errors import InputError
@@ -14,6 +15,7 @@ from minrisk.files.formats import text
 from minrisk.files.layout import distinct_names
 from minrisk.files.options import ReadOptions
 from minrisk.files.source import BLOCK_CELLS, CellBlock, numbered, reading
+from minrisk.tables.adapters.inputs import STORED_INDEX
 
 _FEWEST_ROWS = 256
 _TICKS_A_DAY = {"day": 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
@@ -27,8 +29,11 @@ class ParquetFile:
 
     def __init__(self, path: Path, label: str, options: ReadOptions) -> None:
         self.label = label
-        with reading(label):
+        with reading(label, json.JSONDecodeError):
             self._scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+            names = self._scan.collect_schema().names()
+            self._scan = self._scan.drop(name for name in names if STORED_INDEX.fullmatch(name))
+            self._scan = self._scan.with_columns(_declared_categories(path, self._scan.collect_schema()))
             stored = self._scan.collect_schema()
         self.schema = dict(zip(distinct_names(stored, label, options), stored.values(), strict=True))
         self._bytes = path.stat().st_size
@@ -45,6 +50,15 @@ class ParquetFile:
                 block = CellBlock(cells, numbered(start + 1, cells.height), f"{self.label}, row")
                 _refuse_far_dates(block)
                 yield block
+
+
+def _declared_categories(path: Path, schema: pl.Schema) -> Iterator[pl.Expr]:
+    """pandas stores a categorical of numbers as plain numbers, and says so only in its own notes."""
+    notes = json.loads(pl.read_parquet_metadata(path.absolute()).get("pandas", "{}"))
+    for column in notes.get("columns", ()):
+        name = column.get("field_name")
+        if column.get("pandas_type") == "categorical" and name in schema and schema[name].is_numeric():
+            yield pl.nth(schema.names().index(name)).cast(pl.String).cast(pl.Categorical)
 
 
 def _refuse_far_dates(block: CellBlock) -> None:
@@ -84,20 +98,19 @@ class JsonLinesFile:
         first = 1
         for chunk in self._file.chunks(text.CHUNK_BYTES):
             lines = list(io.StringIO(self._file.decoded(chunk, first)))
-            yield {n: self._record(line, n) for n, line in enumerate(lines, first) if line.strip()}
+            numbers = (number for number, line in enumerate(lines, first) if line.strip())
+            # Python's own parser takes the NaN that Python writes, which Polars and orjson refuse.
+            records = jsonlines.Reader(lines, loads=json.loads).iter(type=dict, skip_empty=True)
+            try:
+                with reading(self.label, RecursionError):
+                    yield dict(zip(numbers, records, strict=True))
+            except jsonlines.InvalidLineError as error:
+                number = first + error.lineno - 1
+                raise InputError(
+                    f"{self.label}, line {number}, is not a JSON object: {error.line[:60]!r}. "
+                    'JSON Lines has one whole object a line, such as {"age": 31}, and no commas between them.'
+                ) from None
             first += len(lines)
-
-    def _record(self, line: str, number: int) -> dict[str, Any]:
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise InputError(
-                f"{self.label}, line {number}, is not a JSON object: {line.strip()[:60]!r}. "
-                'JSON Lines has one whole object a line, such as {"age": 31}, and no commas between them.'
-            )
-        return record
 
 
 def _as_cell(value: Any) -> str | None:

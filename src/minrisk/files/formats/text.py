@@ -8,22 +8,16 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from minrisk.errors import InputError, note
+from minrisk.errors import InputError
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import MAX_CELL_BYTES, reading
+from minrisk.files.source import MAX_CELL_BYTES, note_with_flag, reading
 
 CHUNK_BYTES = 8 << 20
 CHUNK_BYTES_PER_COLUMN = 8 << 10
 SAMPLE_BYTES = 64 << 10
 MAX_LINE_BYTES = 5 * MAX_CELL_BYTES
 
-_SAMPLE_LINES, _LEAST_SAMPLE_BYTES = 500, 100
-# A guess is in doubt with so few cells, or with as much chaos as UTF-8 has when read as something else.
-_FEW_CELLS, _GARBLED = 3, 0.25
-# A byte order mark, or a zero byte in the header.
-_WIDE = re.compile(rb"\xff\xfe|\xfe\xff|[^\n]*\n?\0")
-_CELL = re.compile(rb'[^\n\t,;"]+')
-_GUESSES = {"gb18030": "GBK", "cp1252": "Windows-1252"}
+_ENCODINGS = ["utf_16", "utf_16_le", "gb18030", "cp1252"]
 
 
 def chunk_size(width: int) -> int:
@@ -67,16 +61,18 @@ class TextFile:
         with reading(self._label), self._path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             while piece := stream.read(size) + stream.readline(size):
+                piece += stream.read(len(piece) % 2 if b"\0" in piece else 0)  # whole units of UTF-16
                 yield piece
 
     def _recoded(self, size: int) -> Iterator[bytes]:
         pieces = self._pieces(size)
         for piece in pieces:
-            if self._given is None and _is_plain(piece):
+            if self._given is None and _is_utf_8(piece):
                 yield piece
+                if not piece.isascii():
+                    yield from pieces
             elif codecs.lookup(self._encoding).name == "utf-8":
                 yield piece
-                yield from pieces
             else:
                 decoder = codecs.getincrementaldecoder(self._encoding)()
                 try:
@@ -88,33 +84,23 @@ class TextFile:
 
     @cached_property
     def _encoding(self) -> str:
-        """Judged where the file first departs from ASCII, which may be far from its start."""
+        """Of text that is not UTF-8, judged where it first shows that, which may be far from its start."""
         if self._given is not None:
             return self._given
         from charset_normalizer import from_bytes
 
-        piece = next(piece for piece in self._pieces(CHUNK_BYTES) if not _is_plain(piece))
-        # The cells outside ASCII, which their lines would drown. UTF-16, with its zeros, cannot be cut so.
-        lines = b"\n".join([line for line in piece.splitlines() if not line.isascii()][:_SAMPLE_LINES])
-        cells = [cell for cell in dict.fromkeys(_CELL.findall(lines)) if not cell.isascii()]
-        is_wide = _WIDE.match(piece)
-        sample = piece[:SAMPLE_BYTES] if is_wide else b" ".join(cells) + b"\n"
-        matches = from_bytes(
-            sample if is_wide else sample * (_LEAST_SAMPLE_BYTES // len(sample) + 1),
-            cp_isolation=["utf_8", *(["utf_16", "utf_16_le", "utf_16_be"] if is_wide else _GUESSES)],
-            threshold=math.inf,
-            preemptive_behaviour=False,
-        )
-        if (best := matches.best()) is None:
+        piece = next((piece for piece in self._pieces(CHUNK_BYTES) if not _is_utf_8(piece)), b"")
+        # A table is mostly digits and signs, so no amount of them rules an encoding out. Nor does an
+        # English header speak for Windows-1252, unless the language is plain to see.
+        best = from_bytes(piece, cp_isolation=_ENCODINGS, threshold=math.inf, language_threshold=0.8).best()
+        if best is None:
             raise self._undecodable(self._label, "UTF-8, UTF-16, GBK or Windows-1252")
-        if not is_wide and any(match.encoding == "utf_8" for match in matches):
-            return "utf-8"
-        if not is_wide and (best.chaos > _GARBLED or (len(matches) > 1 and len(cells) <= _FEW_CELLS)):
-            word = cells[0].decode(best.encoding).strip()[:40]
-            note(
-                f"{self._label} is read as {_GUESSES[best.encoding]}, which gives {word!r}. "
-                "If that is garbled, save it again as UTF-8, or pass --encoding with gbk or cp1252."
-            )
+        word = re.search(r"\w{0,10}[^\0-\x7f\ufeff]\w{0,10}", str(best))
+        note_with_flag(
+            f"{self._label} is read as {best.encoding}{f', which gives {word[0]!r}' if word else ''}. "
+            "If that is garbled, save it again as UTF-8.",
+            "Or pass --encoding, such as gbk or cp1252.",
+        )
         return best.encoding
 
     def _undecodable(self, place: str, encoding: str) -> InputError:
@@ -124,8 +110,13 @@ class TextFile:
         )
 
 
-def _is_plain(piece: bytes) -> bool:
-    return piece.isascii() and b"\0" not in piece
+def _is_utf_8(piece: bytes) -> bool:
+    """Zeros at the start are UTF-16, although they are valid. A last character may be cut short."""
+    try:
+        piece.isascii() or codecs.getincrementaldecoder("utf-8")().decode(piece)
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in piece[:4]
 
 
 def _with_plain_line_ends(data: bytes) -> bytes:

@@ -1,27 +1,26 @@
 """One sheet of a spreadsheet."""
 
-import io
 import logging
 import re
-import zipfile
 from collections.abc import Iterator
-from functools import reduce
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
-from typing import IO
 
 import fastexcel
 import polars as pl
 
-from minrisk.errors import InputError, listed, note
-from minrisk.files import layout
+from minrisk.errors import InputError, listed
+from minrisk.files import footer, layout
+from minrisk.files.formats import merged
+from minrisk.files.formats.sheet_xml import SheetFacts, facts_by_sheet
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
-from minrisk.files.source import BLOCK_CELLS, CellBlock, numbered, reading
+from minrisk.files.source import BLOCK_CELLS, CellBlock, note_with_flag, numbered, reading
 from minrisk.tables.values.equality import Matcher
 
-MAX_SHEET_CELLS = 100_000_000
-_FILLED_CELL = re.compile(rb'c r="([A-Za-z]{1,20})([0-9]{1,20})"[^/>]*><[^/]')
-_PIECE_BYTES, _LONGEST_TAG = 1 << 22, 200
+_DAY_ZERO = date(1899, 12, 31)
+_OTHER_READINGS: "tuple[fastexcel.DType | None, ...]" = (None, "float")
 
 # It warns of every empty column, which Python would print for want of a handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -34,24 +33,51 @@ class Sheet:
 
     def __init__(self, path: Path, label: str, options: ReadOptions) -> None:
         self.label, self._options = label, options
+        contents = path.read_bytes()
+        facts = facts_by_sheet(contents, label)
         with reading(label, fastexcel.FastExcelError):
-            self._book = fastexcel.read_excel(_checked(path.read_bytes(), label))
+            self._book = fastexcel.read_excel(contents)
             self._name = self._choose()
-            origin = f"{label}, sheet {self._name!r}, row"
+            self._origin = f"{label}, sheet {self._name!r}, row"
+            has_merges, uncalculated = facts.get(self._name, SheetFacts(True, {}))
             texts = self._load(0, "string")
-            first = texts.head(layout.SAMPLE_ROWS + (options.header_row or 0)).fill_null("").rows()
-            sample = [layout.SampleRow(line, list(cells)) for line, cells in enumerate(first, 1)]
-            header = layout.find_header(sample, origin, options)
+            self._merges = merged.merges_in(contents, self._name, texts, label) if has_merges else []
+            texts = merged.filled(texts, self._merges)
+            header = self._header(texts)
             cells = self._typed(texts, header.data_line - 1)
-        grid = CellBlock(cells, numbered(header.data_line, cells.height), origin)
+        grid = CellBlock(cells, numbered(header.data_line, cells.height), self._origin)
         self._block = layout.under_header(grid, header, options)
         self.schema = dict(self._block.cells.schema)
+        left_out = self._block.lines.tail(options.footer_rows or 0).to_list()
+        for row, column in uncalculated.items():
+            if row >= header.data_line - 1 and row not in left_out:
+                raise InputError(
+                    f"{self._origin} {row}: the formula in {column}{row} has no stored value. "
+                    "Open the workbook in a spreadsheet, recalculate it and save it."
+                )
 
     def blocks(self) -> Iterator[CellBlock]:
         step = max(BLOCK_CELLS // len(self.schema), 1)
         starts = range(0, self._block.cells.height, step)
-        parts = (self._block.rows(slice(start, start + step)) for start in starts)
-        return layout.without_footer(parts, self._options)
+        parts = [self._block.rows(slice(start, start + step)) for start in starts]
+        return footer.without_footer(lambda: parts, self._options)
+
+    def _header(self, texts: pl.DataFrame) -> layout.Header:
+        options, asked = self._options, self._options.header_row
+        first = texts.head(layout.SAMPLE_ROWS + (asked or 0)).fill_null("").rows()
+        sample = [layout.SampleRow(line, list(cells)) for line, cells in enumerate(first, 1)]
+        merges = [merge for merge in self._merges if merge.rows[0] < len(sample)]
+        if merges and asked != 0 and any(row.filled for row in sample[(asked or 1) - 1 :]):
+            top, names = merged.joined_header(sample, merges, asked)
+            sample[names.line - 1] = names
+            if top < names.line:
+                options = replace(options, header_row=names.line)
+                if not asked:
+                    joined = f"{self._origin}s {top} to {names.line} are joined as the header."
+                    note_with_flag(joined, "--header-row chooses another.")
+        # A line break in a name does not move the rows of a sheet.
+        flat = [row._replace(cells=[re.sub(r"\s*\n\s*", " ", cell) for cell in row.cells]) for row in sample]
+        return layout.find_header(flat, self._origin, options)
 
     def _choose(self) -> str:
         """The sheet asked for, or the first visible one that holds a table and not just notes."""
@@ -79,7 +105,7 @@ class Sheet:
                 "Or choose with --sheet.",
             )
         if len(used) > 1:
-            note(f"Sheet {largest.name!r} of {self.label} is read; --sheet chooses another.")
+            note_with_flag(f"Sheet {largest.name!r} of {self.label} is read.", "--sheet chooses another.")
         return largest.name
 
     def _load(self, skip: int, dtype: "fastexcel.DType | None") -> pl.DataFrame:
@@ -93,7 +119,8 @@ class Sheet:
         if texts.is_empty():
             return texts
         columns = []
-        for text, typed, number in zip(texts, self._load(skip, None), self._load(skip, "float"), strict=True):
+        others = (merged.filled(self._load(skip, dtype), self._merges, skip) for dtype in _OTHER_READINGS)
+        for text, typed, number in zip(texts, *others, strict=True):
             if typed.dtype not in (pl.String, pl.Null) and typed.null_count() == text.null_count():
                 columns.append(_whole_if_possible(typed))
             else:
@@ -102,38 +129,10 @@ class Sheet:
         return pl.DataFrame(columns)
 
 
-def _checked(contents: bytes, label: str) -> bytes:
-    """The parser allocates a sheet's whole rectangle, and ends the process if it cannot."""
-    if not contents.startswith(b"PK"):  # the older .xls is small by design
-        return contents
-    with (
-        reading(label, zipfile.BadZipFile, RuntimeError, ValueError),
-        zipfile.ZipFile(io.BytesIO(contents)) as book,
-    ):
-        for name in (name for name in book.namelist() if "worksheets/" in name):
-            with book.open(name) as sheet:
-                column, row = _corner(sheet)
-            if reduce(lambda n, letter: 26 * n + ord(letter) - 64, column, 0) * row > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{label} has a sheet that reaches column {column} and row {row:,}, past the limit of "
-                    f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells there, or save the table as CSV."
-                )
-    return contents
-
-
-def _corner(sheet: IO[bytes]) -> tuple[str, int]:
-    """The last column and row that hold a value. A sheet's stated size also counts empty cells."""
-    columns, row, piece = {b"A"}, 1, b""
-    while more := sheet.read(_PIECE_BYTES):
-        piece = piece[-_LONGEST_TAG:] + more
-        cells = _FILLED_CELL.findall(piece)
-        columns.update(letters for letters, _ in cells)
-        row = max([row, *map(int, {digits for _, digits in cells})])
-    return max(columns, key=lambda letters: (len(letters), letters)).decode().upper(), row
-
-
 def _whole_if_possible(column: pl.Series) -> pl.Series:
-    """A spreadsheet stores 3 as 3.0, and a date as its midnight."""
+    """A spreadsheet stores 3 as 3.0, a date as its midnight, and a time of day on a day 0."""
+    if column.dtype == pl.Datetime and (column.dt.date() == _DAY_ZERO).all():
+        return column.dt.time()
     if column.dtype == pl.Float64 or column.dtype == pl.Datetime:
         whole = column.cast(pl.Int64 if column.dtype == pl.Float64 else pl.Date, strict=False)
         if whole.cast(column.dtype).equals(column):

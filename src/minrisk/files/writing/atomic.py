@@ -14,8 +14,8 @@ from minrisk.errors import FileError, MinriskError
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which becomes `path` if the block succeeds.
 
-    A symbolic link is followed, and an existing file keeps its permissions. A device or a pipe cannot be
-    replaced, so it is sent the finished bytes.
+    A symbolic link is followed, and an existing file keeps its owner, group and permissions. A device or a
+    pipe cannot be replaced, so it is sent the finished bytes.
     """
     path = Path(path)
     try:
@@ -60,12 +60,21 @@ def _renamed_over(path: Path) -> Iterator[Path]:
         yield temporary
         _flush(temporary, os.O_RDWR)
         if exists:
+            _copy_owner(target, temporary)
             shutil.copymode(target, temporary)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
     with suppress(OSError):  # not every system can sync a folder
         _flush(target.parent, os.O_RDONLY)
+
+
+def _copy_owner(old: Path, new: Path) -> None:
+    """As far as this user may: only root can give a file away, while a group's members can keep the group."""
+    found = old.stat()
+    for owner, group in [(-1, found.st_gid), (found.st_uid, -1)] if hasattr(os, "chown") else ():
+        with suppress(OSError):
+            os.chown(new, owner, group)
 
 
 def _flush(path: Path, mode: int) -> None:

@@ -13,10 +13,10 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from minrisk.errors import FileError, InputError
-from minrisk.files.numbers import parse_numbers
+from minrisk.files.formulas import guarded
 from minrisk.files.paths import TABLE_SUFFIXES, PathLike, Paths, as_paths, format_suffix, tables_in
-from minrisk.files.words import as_text
 from minrisk.files.writing.atomic import replacing
+from minrisk.tables.values.stored import as_text
 
 Write = Callable[[pl.DataFrame], None]
 
@@ -32,8 +32,6 @@ _UNWRITTEN_SUFFIXES = (
     ".arrow",
     ".model",
 )
-# Matches every formula, but neither a lone sign nor a plain signed number, so that most columns need no more.
-_MAYBE_FORMULA = r"^\s*(?:[=@＝＠]|[-+＋－](?:[0-9]*\.?[0-9]*[^0-9.]|[0-9]*\.[0-9]*\.))|^[\t\r]"
 
 
 class TableWriter(NamedTuple):
@@ -61,11 +59,11 @@ def table_writer(path: PathLike | None, *, inputs: Paths = ()) -> Iterator[Table
         )
     with replacing(path) as temporary:
         if suffix in (".parquet", ".pq"):
-            opened = _parquet(temporary)
+            opened = _gathered(temporary, lambda rows, path: rows.sink_parquet(path.absolute()))
         elif suffix == ".xlsx":
-            from minrisk.files.writing.workbook import workbook_writer
+            from minrisk.files.writing.workbook import require_room, write_workbook
 
-            opened = workbook_writer(temporary)
+            opened = _gathered(temporary, write_workbook, require_room)
         else:
             opened = _csv(temporary, suffix, zipped)
         with opened as write:
@@ -129,24 +127,9 @@ class _CsvWriter:
         buffer = io.BytesIO()
         # A lone missing value would be a blank line, which readers skip.
         missing = '""' if frame.width == 1 else ""
-        _as_inert(frame).write_csv(
-            buffer, include_header=False, separator=self._delimiter, null_value=missing
-        )
+        frame = pl.DataFrame([cells if _fits_csv(cells.dtype) else as_text(cells) for cells in frame])
+        guarded(frame).write_csv(buffer, include_header=False, separator=self._delimiter, null_value=missing)
         return buffer.getvalue()
-
-
-def _as_inert(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    frame = pl.DataFrame([cells if _fits_csv(cells.dtype) else as_text(cells) for cells in frame])
-    guarded = []
-    for found in frame.select(pl.col(pl.String).str.contains(_MAYBE_FORMULA)):
-        if found.any():
-            cells, rows = frame.get_column(found.name).clone(), found.arg_true()
-            suspects = cells.gather(rows)
-            bare = suspects.str.strip_chars()
-            formula = parse_numbers(bare, None).is_null() & (bare.str.len_chars() > 1) | (bare == "=")
-            guarded.append(cells.scatter(rows.filter(formula), "'" + suspects.filter(formula)))
-    return frame.with_columns(guarded)
 
 
 def _fits_csv(dtype: pl.DataType) -> bool:
@@ -154,21 +137,27 @@ def _fits_csv(dtype: pl.DataType) -> bool:
 
 
 @contextmanager
-def _parquet(path: Path) -> Iterator[Write]:
-    """Polars cannot append to Parquet, so batches wait on disk and are then streamed into one file."""
+def _gathered(
+    path: Path,
+    finish: Callable[[pl.LazyFrame, Path], object],
+    check_size: Callable[[int, int], None] = lambda rows, columns: None,
+) -> Iterator[Write]:
+    """Batches wait on disk: Parquet cannot be appended to, and a workbook is slow to write only to refuse."""
     with tempfile.TemporaryDirectory(prefix=".minrisk-", dir=path.parent) as folder:
-        parts: list[Path] = []
+        parts: dict[Path, int] = {}
 
         def write(frame: pl.DataFrame) -> None:
-            parts.append(Path(folder, f"{len(parts)}.parquet").absolute())
+            part = Path(folder, f"{len(parts)}.parquet").absolute()
+            parts[part] = frame.height
+            check_size(sum(parts.values()), frame.width)
             with _disk_errors():
-                frame.write_parquet(parts[-1], compression="lz4")
+                frame.write_parquet(part, compression="lz4")
 
         yield write
         if not parts:
             write(pl.DataFrame())
         with _disk_errors():
-            pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(path.absolute())
+            finish(pl.scan_parquet(list(parts), glob=False, hive_partitioning=False), path)
 
 
 @contextmanager
