@@ -23,8 +23,8 @@ def merges_in(contents: bytes, sheet: str, texts: pl.DataFrame, label: str) -> l
     from python_calamine import CalamineError, CalamineWorkbook
 
     with reading(label, CalamineError):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(contents), load_merged_cells=True)
-        found = book.get_sheet_by_name(sheet)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(contents))
+        found = book.get_sheet_by_name(sheet, load_merged_cells=True)
     offset = found.start[1] if found.start else 0
     used = [cells.null_count() < texts.height for cells in texts]
     merges = []
