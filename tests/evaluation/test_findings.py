@@ -40,7 +40,7 @@ def test_a_column_that_gives_the_outcome_away_is_found(churn, model, form):
 
 
 def test_a_reason_for_leaving_is_a_leak_by_being_there(churn):
-    X, left, random = churn
+    X, left, _ = churn
     X["why"] = [f"moved to the town of w{n} for work" if gone else None for n, gone in enumerate(left)]
     assert leaks(mr.BayesClassifier().fit(X, left)) == [("why",)]
 

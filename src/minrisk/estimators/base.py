@@ -53,8 +53,8 @@ class BaseModel(BaseEstimator):
     ) -> Self:
         """Learn from more rows. New classes and categories may arrive at any time.
 
-        A batch that the model already holds is added if `again` is True, and refused if it is False. Otherwise
-        the default model passes it over with a note, and a textbook model adds it as scikit-learn's do.
+        A batch that the model already holds is added if `again` is True, and refused if it is False. With
+        None, the default model passes it over with a note, and a textbook model adds it.
         """
         if not hasattr(self, "classifier_"):
             known = () if classes is None else plain_labels(classes)

@@ -51,7 +51,7 @@ class Observations:
         if self.units is not None:
             in_unit = np.bincount(self.units, sizes)[self.units]
             alike = np.unique(self.units * self.labels.n_classes + codes, return_inverse=True)[1]
-            agreement = sizes @ (np.bincount(alike, sizes)[alike] - 1) / max(sizes @ (in_unit - 1), 1)
+            agreement = sizes @ (np.bincount(alike, sizes)[alike] - 1) / max(float(sizes @ (in_unit - 1)), 1)
             chance = float(((np.bincount(codes, sizes) / sizes.sum()) ** 2).sum())
             sizes = sizes / (1 + (in_unit - 1) * np.clip((agreement - chance) / (1 - chance + 1e-12), 0, 1))
         return np.bincount(codes, sizes, self.labels.n_classes)

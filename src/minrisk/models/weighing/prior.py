@@ -8,10 +8,9 @@ from minrisk.compute.jit import Array
 from minrisk.terms.term import Term
 
 _PARTS_THAT_A_TIE_IS_WORTH = 2
-_TIE_OF_JOINT_SUM = 3.0
-# Few rows score each other noisily, and would set the weights by that noise. The ties hold 1 + this / rows
-# times as firmly.
-_FEW_ROWS = 500
+# Few rows score each other noisily, and would set the weights by that noise. The ties hold
+# 1 + (this / rows)^2 times as firmly.
+_FEW_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class WeightPrior:
     @classmethod
     def of(cls, terms: tuple[Term, ...], n_classes: int, n_rows: float) -> "WeightPrior":
         """Before any of the rows is seen. The joint terms are family 0, and any other is one by itself."""
-        sizes, firmness = [len(term.parts) for term in terms], 1 + _FEW_ROWS / n_rows
+        sizes, firmness = [len(term.parts) for term in terms], 1 + (_FEW_ROWS / n_rows) ** 2
         families = [0 if term.role.is_joint else number for number, term in enumerate(terms, 1)]
         usual = np.repeat([term.usual_weight for term in terms], sizes)
         ties = firmness * np.repeat([term.role.tie for term in terms], sizes)
@@ -42,10 +41,10 @@ class WeightPrior:
 
     @property
     def precision(self) -> Array:
-        """Over the weights, then the intercepts. A family's sum has a variance in proportion to its size."""
+        """Over the weights, then the intercepts. The joint weights' sum has variance 1."""
         n_parts, is_kin = len(self.families), self.families[:, None] == self.families
         on_sum = np.minimum(self.ties, 10 * self.firmness) / self._sizes
-        on_sum[self.families == 0] = _TIE_OF_JOINT_SUM
+        on_sum[self.families == 0] = 1
         precision = self.tie_of_intercepts * np.eye(n_parts + self.n_classes)
         precision[:n_parts, :n_parts] = np.diag(self.ties) + is_kin * (on_sum - self.ties / self._sizes)
         return precision

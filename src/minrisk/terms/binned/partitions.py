@@ -46,7 +46,7 @@ class PartitionsTerm(Term[Counts]):
     family: str
     strength: float = 0.5
 
-    role = Role(tie=10.0, usual_weight=0.16, is_joint=True, is_searched=True)
+    role = Role(tie=10.0, usual_weight=0.15, is_joint=True, is_searched=True)
 
     @property
     def columns_read(self) -> Names:

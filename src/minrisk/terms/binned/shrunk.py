@@ -25,7 +25,7 @@ class ShrunkTerm(CellTerm[Statistic]):
 
     strength: float = 2.0
 
-    role = Role(tie=50.0, usual_weight=0.22)
+    role = Role(tie=50.0, usual_weight=0.25)
 
     @property
     @abstractmethod

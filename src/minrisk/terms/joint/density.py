@@ -61,7 +61,7 @@ class DensityTerm(Term[ComponentScatter]):
     damped_from: float = 4.0
     least_share: float = 1e-250
 
-    role = Role(tie=10.0, usual_weight=0.025, is_joint=True, is_searched=True)
+    role = Role(tie=10.0, usual_weight=0.03, is_joint=True, is_searched=True)
 
     @property
     def columns_read(self) -> Names:
