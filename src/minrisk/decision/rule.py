@@ -55,8 +55,11 @@ class DecisionRule:
         risks, charged, choice = self._without_limits(posterior, costs)
         prices = {position: price for position, price in enumerate(self.charges.tolist()) if price}
         if self.limits:
-            allocation = self.allocation or self.limits.allocate([self.limits.contenders(charged, choice)])
-            self.limits.impose(allocation, choice, first_row if self.allocation else 0)
+            if allocation := self.allocation:
+                self.limits.impose(allocation, choice, first_row)
+            else:
+                allocation = self.limits.allocate([self.limits.contenders(charged, choice)])
+                choice[allocation.rows] = allocation.choice
             prices |= {i: prices.get(i, 0.0) + extra for i, extra in allocation.prices.items()}
         named = {self.loss.actions[position]: prices[position] for position in sorted(prices)}
         return Decisions.of(choice, risks, self.loss.actions, named, posterior, self.loss.truths)

@@ -142,7 +142,7 @@ class Policy:
         return self.classifier.posterior(batch, self.n_jobs)
 
     def _scored(self, batch: Table) -> tuple[Array, Array]:
-        """(Posteriors, costs). Costs read a column as the model does, unless it goes by another name there."""
+        """(Posteriors, costs). Costs read a column as the model does, unless the model renames it."""
         aligned, loss = self.classifier.schema.aligned(batch), self.rule.loss
         is_renamed = loss.columns and min(map(Matcher(aligned.names), loss.columns)) < 0
         return self._posterior(aligned), loss.values(batch.n_rows, batch if is_renamed else aligned)
