@@ -67,7 +67,6 @@ def decide(
 
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
     """
-    from minrisk.compute.jit import skip_search_for_blas
     from minrisk.compute.threads import in_background
     from minrisk.decision.decisions import Totals
     from minrisk.decision.loss import as_loss
@@ -91,7 +90,6 @@ def decide(
             "--max-error sets the whole rule. Leave out --loss, --reject, --capacity, --price and --priors."
         )
 
-    skip_search_for_blas()
     classifier = read_model(model)
     costs = as_loss(None, classifier.classes) if held_out else stated_loss(classifier, loss, reject, reading)
     policy = Policy.of(
