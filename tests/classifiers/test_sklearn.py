@@ -29,14 +29,8 @@ ESTIMATORS = [
 ]
 
 
-def expected_failures(estimator):
-    reason = "a weighted row is held out whole, where its repeats would vouch for each other"
-    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
-    return dict.fromkeys(checks, reason) if isinstance(estimator, mr.BayesClassifier) else {}
-
-
 @pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=True)
+@parametrize_with_checks(ESTIMATORS)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

@@ -118,8 +118,11 @@ def test_the_remedies_that_messages_offer_work(run, saved, new, examples, tmp_pa
         )
         == 0
     )
+    call = 'action,truth,loss\n"call, twice",good,0\n'
     for wrong, message, mended in [
         (pairs, "Add the row: pass,bad,<loss>", pairs + "pass,bad,5\n"),
+        (call, 'Add the row: "call, twice",bad,<loss>', call + '"call, twice",bad,5\n'),
+        ("action,good\npass,0\n", "a column for 'bad'", "action,good,bad\npass,0,5\n"),
         (pairs + "pass,bad,\n", "write 0", pairs + "pass,bad,0\n"),
         (",good,bad\npass,0,5\n", "first header cell, action", "action,good,bad\npass,0,5\n"),
     ]:

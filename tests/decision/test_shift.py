@@ -112,6 +112,15 @@ def test_classes_that_drifted_are_refused_and_stated_priors_go_on(fitted, drift)
     )
 
 
+def test_one_column_that_disagrees_with_the_rest_is_refused():
+    rng = np.random.default_rng(8)
+    y = rng.random(2000) < 0.3
+    model = mr.NaiveBayes().fit(rng.normal(np.outer(y, [1, 0.4, 0.4, 0.4])), y)
+    X = rng.normal([0.9, 0, 0, 0], size=(1000, 4))
+    with pytest.raises(mr.InputError, match="most in 'x0'"):
+        model.estimate_priors(X)
+
+
 def test_drift_in_a_column_that_says_nothing_passes(fitted):
     X = customers(np.random.default_rng(2), 5000, 0.5)[0].with_columns(pl.col("noise") + 0.5)
     assert fitted.estimate_priors(X).shares["fraud"] == pytest.approx(0.5, abs=0.07)

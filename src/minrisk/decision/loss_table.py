@@ -1,5 +1,7 @@
 """What each action costs under each truth: all that a decision needs of a loss."""
 
+import csv
+import io
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -176,7 +178,10 @@ def plain_labels(labels: Iterable[Any]) -> tuple[Any, ...]:
 
 def missing_pair(file: str | None, action: Any, truth: Any, known: str) -> InputError:
     """The error for a loss that lacks a cost. `known` says what it does have."""
-    remedy = f"Add the row: {action},{truth},<loss>" if file else "Give every action a cost for every class."
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow([action, truth, "<loss>"])
+    in_file = f"Add the row: {row.getvalue()}\nIn a grid, add a row or a column for {truth!r}."
+    remedy = in_file if file else "Give every action a cost for every class."
     subject = f"Loss file {file}" if file else "The loss"
     return InputError(
         f"{subject} has no loss for action {action!r} when the truth is {truth!r}.\n{known} {remedy}"

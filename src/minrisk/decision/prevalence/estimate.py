@@ -80,7 +80,7 @@ def estimated(
     if mixture and (misfits := mixture.misfits()):
         raise InputError(
             "The priors cannot be estimated: no mixture of the classes fits these rows, so the classes "
-            f"themselves have changed. It shows in {listed(map(repr, misfits), 5)}. {_REMEDY}"
+            f"themselves have changed. It shows most in {listed(map(repr, misfits), 3)}. {_REMEDY}"
         )
     training = class_shares(training_priors, names)
     shares = most_likely_shares(likelihood, training)

@@ -75,8 +75,8 @@ def leans_too_far(likelihood: Array, shares: Array, training: Array) -> bool:
     """Whether one class takes every row, and more surely than its own rows could.
 
     Over a class's own rows, the likelihood of the other classes relative to it has mean 1. A few rows supply
-    most of that, so the mean is also found as that of a log-normal, and both must fall short of 1/2. Rows of
-    a class that the model can tell for sure fall short too, which is no surprise for the usual class.
+    most of that, so the mean is also found as that of a log-normal, and both must fall short beyond chance.
+    Rows of the usual class alone are no surprise, so for them a timid or a sure model gets the benefit.
     """
     k, n_rows = shares.argmax(), len(likelihood)
     if shares[k] < 1 - 1e-6 or training[k] == 1 or n_rows < _FEWEST_ROWS_TO_JUDGE:
@@ -86,8 +86,9 @@ def leans_too_far(likelihood: Array, shares: Array, training: Array) -> bool:
     logs = np.log(np.maximum(ratios, 1e-300))
     variance, slack = logs.var(), 3 / np.sqrt(n_rows)
     log_normal = logs.mean() + variance / 2 + slack * np.sqrt(variance + variance**2 / 2)
-    is_usual = training[k] >= 0.8 * training.max() and np.median(ratios) < 0.01
-    return bool(ratios.mean() + slack * ratios.std() < 0.5 and log_normal < np.log(0.5) and not is_usual)
+    is_usual = training[k] >= 0.8 * training.max()
+    least = 0.9 if not is_usual else 0.5 if np.median(ratios) > 0.01 else 0.0
+    return bool(ratios.mean() + slack * ratios.std() < least and np.exp(min(log_normal, 0)) < least)
 
 
 def _two_class_interval(own: Array, others: Array, best: float, drop: float) -> Array:

@@ -55,17 +55,20 @@ class Mixture:
     new: Sums
 
     def misfits(self) -> list[str]:
-        """The columns that no shares can bring within chance and tolerance of the new rows, worst first."""
-        shares, mean = self._nearest(0.0), self.new.totals / self.new.n_rows
-        expected = shares @ self.means
-        # A long tail that training happened to miss shows in the new rows' own spread.
-        own = np.diag(self._covariance)
-        spread = np.maximum(self._variance(shares), own + (mean - expected) ** 2)
-        variance = spread / self.new.n_rows + shares**2 / self.class_rows @ np.maximum(self.variances, own)
-        z = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(mean))
-        allowed = np.hypot(z * np.sqrt(variance), _TOLERATED * self.separation.max() / self.separation)
-        excess = self._is_usable * (np.abs(mean - self._nearest(allowed) @ self.means) / allowed - 1)
-        return list(dict.fromkeys(self.columns[j] for j in np.argsort(-excess) if excess[j] > 0.01))
+        """The columns that depart from every mixture beyond chance and tolerance, worst first.
+
+        Either no shares bring all the averages near enough, or one disagrees with what the others imply.
+        """
+        tolerated = _TOLERATED * self.separation.max() / self.separation
+        shares, alone = self._nearest(0.0), np.eye(len(tolerated))
+        residuals = self._mean - shares @ self.means
+        allowed = np.hypot(self._chance(alone, residuals, shares), tolerated)
+        beyond = np.abs(self._mean - self._nearest(allowed) @ self.means) / allowed
+        contrasts = alone - self.means.T @ self._gains  # the residuals of a fit whose shares may be any
+        residuals = contrasts @ residuals
+        allowed = np.hypot(self._chance(contrasts, residuals, shares), tolerated * np.diag(contrasts))
+        excess = self._is_usable * np.maximum(beyond, np.abs(residuals) / (allowed + 1e-6))
+        return list(dict.fromkeys(self.columns[j] for j in np.argsort(-excess) if excess[j] > 1.01))
 
     def estimate(self) -> tuple[Array, Array, Array]:
         """(Least-squares shares, their standard errors, bounds on their bias).
@@ -73,9 +76,7 @@ class Mixture:
         The error counts the training rows as well as the new. The bias comes of noise in the class means.
         """
         shares, n_rows = self._nearest(0.0), self.new.n_rows
-        weighted = self.means * self._weights
-        inverse = inverse_on_simplex(weighted @ self.means.T)
-        gains = inverse @ weighted  # classes x quantities
+        gains = self._gains
         between = shares @ (gains @ (self.means - shares @ self.means).T).T ** 2
         by_class = gains**2 @ self.variances.T  # were the quantities independent
         within = np.maximum(
@@ -83,7 +84,7 @@ class Mixture:
         )
         dependence = within / np.maximum(by_class @ shares, 1e-300)
         variance = (between + within) / n_rows + dependence * (by_class @ (shares**2 / self.class_rows))
-        bias = inverse @ (shares * (self.variances @ self._weights) / self.class_rows)
+        bias = self._inverse @ (shares * (self.variances @ self._weights) / self.class_rows)
         return shares, np.sqrt(variance), np.abs(bias)
 
     @property
@@ -96,16 +97,37 @@ class Mixture:
         return self._is_usable / self.variances.mean(axis=0)
 
     @property
-    def _covariance(self) -> Array:
-        mean = self.new.totals / self.new.n_rows
-        return self.new.products / self.new.n_rows - np.outer(mean, mean)
+    def _inverse(self) -> Array:
+        return inverse_on_simplex((self.means * self._weights) @ self.means.T)
 
-    def _variance(self, shares: Array) -> Array:
-        return shares @ (self.variances + (self.means - shares @ self.means) ** 2)
+    @property
+    def _gains(self) -> Array:
+        """Classes x quantities: how the least-squares shares move with the new rows' averages."""
+        return self._inverse @ (self.means * self._weights)
+
+    @property
+    def _mean(self) -> Array:
+        return self.new.totals / self.new.n_rows
+
+    @property
+    def _covariance(self) -> Array:
+        return self.new.products / self.new.n_rows - np.outer(self._mean, self._mean)
+
+    def _chance(self, contrasts: Array, residuals: Array, shares: Array) -> Array:
+        """How far each of some combinations of the averages may stray, in new rows and in training.
+
+        A long tail that training happened to miss shows in the new rows' own spread.
+        """
+        own = np.einsum("cf,fg,cg->c", contrasts, self._covariance, contrasts)
+        by_class = self.variances @ contrasts.T**2
+        mixed = shares @ (by_class + ((self.means - shares @ self.means) @ contrasts.T) ** 2)
+        variance = np.maximum(mixed, own + residuals**2) / self.new.n_rows
+        variance += shares**2 / self.class_rows @ np.maximum(by_class, own)
+        return -NormalDist().inv_cdf(_FALSE_ALARMS / 4 / len(contrasts)) * np.sqrt(variance)
 
     def _nearest(self, allowed: Array | float) -> Array:
         """The shares of least weighted squares of what the residuals exceed `allowed` by (FISTA)."""
-        mean, weights = self.new.totals / self.new.n_rows, self._weights
+        mean, weights = self._mean, self._weights
         centred = (self.means - self.means.mean(axis=0)) * np.sqrt(weights)
         step = 1 / max(np.linalg.norm(centred, 2) ** 2, 1e-12)
         shares = ahead = self.class_rows / self.class_rows.sum()
