@@ -170,8 +170,7 @@ def test_an_install_with_nowhere_to_cache_still_predicts(model, tmp_path):
     np.testing.assert_allclose(pl.read_csv("out.csv")["p_a"], expected, atol=1e-4)
 
 
-def test_a_missing_extra_says_how_to_install_it(model):
-    code = f"sys.modules['matplotlib'] = None{MAIN}"
-    process = start(code, "estimate", "rows.csv", "--column", "x", "--plot", "x.png")
-    message = " ".join(finish(process).split())
-    assert process.returncode > 0 and 'pip install ".[' in message and "Traceback" not in message
+def test_a_missing_extra_says_how_to_install_it():
+    code = "import dask.array as da, minrisk as mr; sys.modules['dask.dataframe'] = None\n"
+    process = start(code + "mr.NaiveBayes().fit(da.ones((2, 1)), [0, 1])")
+    assert 'pip install ".[dask]"' in finish(process) and process.returncode > 0

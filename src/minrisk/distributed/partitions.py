@@ -41,38 +41,19 @@ class Partitions:
             raise InputError("A classifier needs labels. Pass as y the name of the column that holds them.")
         frame = as_frame(X)
         taken_out(frame._meta, y, sample_weight, groups)
-        # Optimised apart, X and y could have their partitions fused differently.
-        is_alone = not any(map(is_dask_collection, (y, sample_weight, groups)))
-        tables = frame.to_delayed(optimize_graph=is_alone)
         parts = {"y": y, "sample_weight": sample_weight, "groups": groups}
-        indexed = {
-            what: part
-            for what, part in parts.items()
-            if hasattr(part, "iloc") and not is_dask_collection(part)
-        }
-        own = (
-            _split(y, "y", [0] * (len(tables) + 1))
-            if is_dask_collection(y) or isinstance(y, str)
-            else [None] * len(tables)
-        )
-        sizes, counts, indexes = zip(
-            *computed([delayed(_glance)(*each, bool(indexed)) for each in zip(tables, own, strict=True)]),
-            strict=True,
-        )
-        bounds = [0, *accumulate(sizes)]
-        for what, part in indexed.items():
-            require_same_order(indexes[0].append(list(indexes[1:])).to_series(), part, what)
-        found = sum(counts, Counter()) if own[0] is not None else _loose_labels(as_column(y, "y"))
-        # Dask turns a column of objects into strings.
-        known = known or ((False, True) if found and set(found) <= {"True", "False"} else ())
+        # Optimised apart, X and y could have their partitions fused differently.
+        is_alone = not any(map(is_dask_collection, parts.values()))
+        tables = frame.to_delayed(optimize_graph=is_alone)
+        bounds, labels = _first_pass(tables, parts)
         if bounds[-1] == 0:
             raise InputError("The Dask DataFrame has no rows. Check the files that it reads and its filters.")
+        if labels and set(labels) <= {"True", "False"}:  # Dask turns a column of objects into strings
+            known = known or (False, True)
         split = [_split(part, what, bounds) for what, part in parts.items()]
         pieces = zip(pairwise(bounds), tables, *split, strict=True)
-        return cls(
-            [(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone],
-            spellings_of_classes(found, known),
-        )
+        filled = [(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone]
+        return cls(filled, spellings_of_classes(labels, known))
 
     def fold(
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
@@ -87,6 +68,21 @@ class Partitions:
             groups = (level[i : i + _MERGED_AT_ONCE] for i in range(0, len(level), _MERGED_AT_ONCE))
             level = [delayed(_merged)(merge, *group) for group in groups]
         return computed(level[0])
+
+
+def _first_pass(tables: list[Any], parts: dict[str, Any]) -> tuple[list[int], Counter[Any]]:
+    """Where each partition starts, and the labels' counts. A pandas Series must follow the rows' index."""
+    y, in_memory = parts["y"], {what: part for what, part in parts.items() if not is_dask_collection(part)}
+    is_beside = "y" in in_memory and not isinstance(y, str)
+    with_index = any(hasattr(part, "iloc") for part in in_memory.values())
+    labels = _split(None if is_beside else y, "y", [0] * (len(tables) + 1))
+    glances = [delayed(_glance)(*each, with_index) for each in zip(tables, labels, strict=True)]
+    sizes, counts, indexes = zip(*computed(glances), strict=True)
+    if with_index:
+        rows = indexes[0].append(list(indexes[1:])).to_series()
+        for what, part in in_memory.items():
+            require_same_order(rows, part, what)
+    return [0, *accumulate(sizes)], _loose_labels(as_column(y, "y")) if is_beside else sum(counts, Counter())
 
 
 def _glance(X: Any, y: Any, with_index: bool) -> tuple[int, Counter[Any], Any]:
