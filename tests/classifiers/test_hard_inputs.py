@@ -147,7 +147,7 @@ def test_an_id_in_a_table_sorted_by_class_is_left_out(make, mixed, ids):
     X, y = mixed(60)[0], np.repeat(["a", "b"], 30)
     with pytest.warns(mr.MinriskNote, match="'customer'") as notes:
         model = make().fit(X.assign(customer=ids), y)
-    assert len(notes) == 1
+    assert sum("Left out" in str(each.message) for each in notes) == 1
     assert_allclose(model.predict_proba(X), make().fit(X, y).predict_proba(X))
 
 

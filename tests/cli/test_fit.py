@@ -128,8 +128,8 @@ def test_a_category_na_stays_one_without_the_flag(run, fit, update, loans, model
     )
     fitted = fit(rows, "--not-missing", "NA", model=model)
     np.testing.assert_allclose(decided(run, rows), fitted.predict_proba(rows)[:, 1], atol=1e-9)
-    assert update(rows).code == 0
-    assert_alike(mr.load("m.model"), fitted.partial_fit(rows.drop("outcome"), rows["outcome"]), rows)
+    assert update(rows, "--again").code == 0
+    assert_alike(mr.load("m.model"), fitted.partial_fit(rows, "outcome", again=True), rows)
 
 
 def test_the_model_remembers_what_means_missing(run, fit, update, loans):
@@ -196,6 +196,14 @@ def test_update_needs_the_models_columns_and_reads_no_others(fit, update, loans)
     assert "no column 'income'" in update(loans.drop("income")).err
     outcome = update(loans.with_columns(opened=pl.lit("01/02/2024")))
     assert outcome.code == 0 and "Left out 'opened'" in outcome.err
+
+
+@pytest.mark.parametrize("model", ["auto", "naive"])
+def test_update_refuses_rows_that_the_model_holds(fit, update, loans, model):
+    fit(loans[:300], model=model)
+    refused = update(loans[:300])
+    assert refused.code == 1 and "--again" in refused.err
+    assert json.loads(update(loans[:300], "--again", "--json").out)["rows"] == 600
 
 
 def test_update_counts_weights(fit, update, loans):

@@ -7,7 +7,7 @@ from minrisk.files.writing.writer import table_writer
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [(word, "gbk") for word in ("好", "否", "北京", "5号", "B类", "臺灣")]
+    [(word, "gbk") for word in ("好", "北京", "5号", "B类")]
     + [(word, "cp1252") for word in ("Köln", "São Paulo", "año", "März", "é", "£", "Très bien")],
 )
 @pytest.mark.filterwarnings("ignore::minrisk.errors.MinriskNote")

@@ -11,7 +11,9 @@ from minrisk.tables.values.equality import Matcher
 class FilePart:
     """One file of a table, with its columns named and ordered as in the first."""
 
-    def __init__(self, source: FileSource, names: list[str], first: str, alone: bool) -> None:
+    def __init__(
+        self, source: FileSource, names: list[str], first: str, has_decimal: bool, alone: bool
+    ) -> None:
         own = list(source.schema)
         positions = list(map(Matcher(own), names))
         if not own:
@@ -27,7 +29,9 @@ class FilePart:
         self._own = [own[position] for position in positions]
         self._kept: list[CellBlock] | None = None
         self.schema = {name: source.schema[own] for name, own in zip(names, self._own, strict=True)}
-        self.conventions = Conventions(lambda: (block.cells for block in self.blocks()), source.delimiter)
+        # A stated mark holds for every string, as in a text file.
+        delimiter = source.delimiter or ("," if has_decimal else None)
+        self.conventions = Conventions(lambda: (block.cells for block in self.blocks()), delimiter)
 
     def is_typed(self, name: str) -> bool:
         """Whether the file stores a column as numbers, to which no decimal mark applies."""

@@ -63,7 +63,10 @@ class TableFile:
     def __init__(self, sources: list[FileSource], options: ReadOptions) -> None:
         self.label, self.names = sources[0].label, list(sources[0].schema)
         self._position, self._options = Matcher(self.names), options
-        self._parts = [FilePart(source, self.names, self.label, len(sources) == 1) for source in sources]
+        self._parts = [
+            FilePart(source, self.names, self.label, bool(options.decimal), len(sources) == 1)
+            for source in sources
+        ]
         self._stated = dict.fromkeys(self.names, options.over(Reading()))
         self._spelling: dict[str, str] = {}
         self._known: dict[str, Collection[str]] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from minrisk.errors import InputError
+from minrisk.files.source import FLAGS_APPLY
 
 
 class LayoutError(InputError):
@@ -24,10 +25,13 @@ class StrayWordError(InputError):
 @contextmanager
 def without_flags() -> Iterator[None]:
     """For a file that the reading flags do not apply to."""
+    token = FLAGS_APPLY.set(False)
     try:
         yield
     except LayoutError as error:
         raise InputError(error.args[0]) from None
+    finally:
+        FLAGS_APPLY.reset(token)
 
 
 @contextmanager

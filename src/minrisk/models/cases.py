@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from minrisk.decision.loss import Loss
-from minrisk.errors import InputError
+from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.reader import TableFile, open_table
 from minrisk.models.classifier import Classifier
@@ -67,7 +67,13 @@ class Cases:
         target: str | None = None,
     ) -> "Cases":
         """With the columns that the loss reads."""
-        return cls(open_table(paths, reading), classifier, loss.columns, loss.text_columns, target)
+        file = open_table(paths, reading)
+        if absent := [repr(name) for name in loss.columns if Matcher(file.names)(name) < 0]:
+            raise InputError(
+                f"{file.label} has no column {listed(absent)}, which a cost reads. Add the column, or mend the "
+                f"cost in {loss.file or 'the loss'}. The columns are: {listed(file.names, 40)}."
+            )
+        return cls(file, classifier, loss.columns, loss.text_columns, target)
 
     def __iter__(self) -> Iterator[tuple[Table, pl.DataFrame]]:
         """Each batch, parsed and as the file has it."""

@@ -40,6 +40,7 @@ def fit(
     from minrisk.files.refusals import offering
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
     from minrisk.models.explaining.description import Description
+    from minrisk.models.explaining.findings import announce
     from minrisk.models.fitting.fit import fit as fit_model
     from minrisk.models.fitting.from_files import for_features, for_training, labelled_rows
     from minrisk.storage.lock import held
@@ -54,13 +55,14 @@ def fit(
     recipe = for_features(recipe, file, target)
     with progress("Fitting") as reached, offering("--columns", "{}=categorical"):
         source = labelled_rows(file, target, weight, groups, training.counting_rows(reached))
-        classifier = fit_model(recipe, source, costs, jobs)
+        classifier = fit_model(recipe, source, costs, jobs, remember=True)
     if costs:
         costs.check(classifier.classes)
     classifier = replace(classifier, target=target)
     with held(output):
         write_model(classifier, output)
     description = Description.of(classifier)
+    announce(description.findings)
     if as_json:
         print_json(description.to_json())
     say(f"{description.headline()}\nSaved {output}")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.options import training
@@ -22,6 +22,9 @@ def update(
     target: LabelsOption = None,
     weight: training.WeightOption = None,
     groups: training.GroupsOption = None,
+    again: Annotated[
+        bool, Option("--again", help="Add the rows even if the model already holds them.")
+    ] = False,
     loss: LossOption = None,
     jobs: JobsOption = None,
     as_json: JsonFlag = False,
@@ -42,7 +45,7 @@ def update(
         rows = further_rows(
             open_table(data, reading), before, target, weight, groups, training.counting_rows(reached)
         )
-        after = updated(before, rows, jobs)
+        after = updated(before, rows, jobs, again)
         after = replace(after, loss=costs or after.loss)
         if after.loss:
             try:

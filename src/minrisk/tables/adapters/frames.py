@@ -166,6 +166,8 @@ def _cell(value: Any) -> Any:
 
 
 def _category(value: Any) -> Any:
+    if type(value) is str:
+        return value
     cell = _cell(value)
     if hasattr(cell, "to_pytimedelta"):
         cell = cell.to_pytimedelta()

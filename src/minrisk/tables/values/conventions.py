@@ -49,13 +49,15 @@ class Conventions:
         mark = self.decimal(name)
         return mark == "." or (mark is None and self._delimiter != ";" and "," not in self._table_marks)
 
-    def doubtful(self, cleaned: pl.Series, plain: pl.Series) -> pl.Series | None:
+    def doubtful(self, cleaned: pl.Series, plain: pl.Series, mark: str | None) -> pl.Series | None:
         """Among a column's cells, of which some are `plain` numbers, those that have two readings."""
         name = cleaned.name
-        mark = self.decimal(name, cleaned.filter(~plain))
+        mark = mark or self.decimal(name, cleaned.filter(~plain))
         if mark is None:
             return is_ambiguous(cleaned) & ~(plain & self.points_are_decimal(name))
-        return is_ambiguous(cleaned) & plain if mark == "," and self._delimiter is None else None
+        if mark == "," and self._delimiter is None:  # a true number would have no zero at its end
+            return is_ambiguous(cleaned) & plain & ~cleaned.str.ends_with("0")
+        return None
 
     def date_order(self, cells: pl.Series) -> str | None:
         """'dmy' or 'mdy' for dates that do not start with a whole year. With points, the day comes first."""

@@ -19,6 +19,8 @@ _ELAPSED = re.compile(r"(?:(-?[0-9]{1,6}) days?, )?([0-9]{1,2}):([0-9]{2}):([0-9
 
 def folded(value: Any) -> str:
     """A value as a person would compare it: 1, 1.0 and "1" are alike, and so are "Good" and " good"."""
+    if type(value) is str and value.isascii() and value.isalnum():
+        return value.lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     elif isinstance(value, float) and abs(value) < 1e38 and float(np.float32(value)) == value:

@@ -128,7 +128,7 @@ def _written_numbers(text: pl.Series, reading: Reading, conventions: Conventions
         if not (cleaned.str.contains("[,，]").any() or numbers.is_ambiguous(cleaned).any()):
             values = values.fill_null(plain.fill_nan(None))  # whatever the mark, 2.5 has one meaning
         _refuse_strays(cleaned, values, "number")
-    doubtful = None if reading.decimal else conventions.doubtful(cleaned, is_plain)
+    doubtful = conventions.doubtful(cleaned, is_plain, reading.decimal)
     if doubtful is not None and doubtful.any():
         raise ambiguous_number(doubtful)
     if signs := numbers.currencies_shown(cleaned.filter(~is_plain)):

@@ -40,6 +40,8 @@ def variants(
         counts.values()
     ):
         return []
+    if len(set(map(folded, counts))) == len(counts):
+        return [[value] for value in counts]
     styles = Counter[tuple[bool, bool]]()
     for value, count in counts.items():
         styles[_style(value)] += count
