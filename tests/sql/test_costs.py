@@ -55,6 +55,8 @@ CONDITIONS = [
     ("city ILIKE 'izm%'", {"city": ["IZMIR", "ızmir"]}),
     ("origin = destination", {"origin": ["JFK", "JFK"], "destination": ["JFK", "LAX"]}),
     ("paid = billed", {"paid": [5, 5], "billed": [5.0, 5.5]}),
+    ("EXTRACT(doy FROM day) = 366", {"day": [dt.date(2024, 12, 31), dt.date(2023, 12, 31)]}),
+    ("load > release", {"load": [2, 1], "release": [1, 1]}),
     ("vip", {"vip": [True, False]}),
     ("vip = true", {"vip": [True, None]}),
     ("b <> 0 AND a / b > 2", {"a": [9, 9], "b": [4, 0]}),
@@ -164,6 +166,13 @@ def test_a_row_without_a_cost_gets_null_or_a_remedy_that_works(database, model, 
 def test_a_cost_without_a_meaning_is_refused(cost, message):
     with pytest.raises(mr.InputError, match=message):
         costing(cost)
+
+
+def test_a_number_is_no_time(database, model):
+    cost, frame = "ts > DATE '2024-01-01'", table({"ts": [1704240000]})
+    assert np.isnan(in_sql(database, model, cost, frame)).all()
+    with pytest.raises(mr.InputError, match="ts is 1704240000"):
+        model.decide(frame, costing(cost))
 
 
 def test_long_costs(database, model):

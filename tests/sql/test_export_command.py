@@ -1,6 +1,8 @@
 """`minrisk export`."""
 
 import io
+import re
+import shlex
 
 import polars as pl
 import pytest
@@ -48,3 +50,25 @@ def test_an_unknown_dialect_lists_the_known(run, model):
     assert outcome.code != 0
     assert outcome.out == ""
     assert "duckdb" in outcome.err
+
+
+def test_the_decimal_mark_that_a_loss_file_asks_for_can_be_given(run, model, tmp_path):
+    (tmp_path / "loss.csv").write_text("action;good;bad\napprove;0;5,250\ndecline;1;0\n")
+    refused = run("export", model, "--loss", tmp_path / "loss.csv")
+    assert refused.code == 1
+    assert "--decimal" in refused.err
+    assert "* 5.25" in run("export", model, "--loss", tmp_path / "loss.csv", "--decimal", "comma").out
+
+
+def test_a_text_column_is_left_out_as_the_message_says(run, tmp_path):
+    reviews = [
+        f"this one was very {word} indeed, as number {i} shows" for i, word in enumerate(["good", "bad"] * 10)
+    ]
+    pl.DataFrame({"the review": reviews, "stars": [5, 1] * 10, "y": ["a", "b"] * 10}).write_csv(
+        tmp_path / "past.csv"
+    )
+    fit = "fit", tmp_path / "past.csv", "--target", "y", "--model", "naive", "-o"
+    assert run(*fit, tmp_path / "text.model").code == 0
+    remedy = re.search(r"(--columns .*)\. Otherwise", run("export", tmp_path / "text.model").err)[1]
+    assert run(*fit, tmp_path / "plain.model", *shlex.split(remedy)).code == 0
+    assert "stars" in run("export", tmp_path / "plain.model").out

@@ -179,3 +179,9 @@ def test_a_mistyped_category_gets_pythons_answer_or_null(database, known):
         column(known.gather(np.repeat(range(6), SIX))), list("ab" * 10 + "a")
     )
     check_slips(database, model, cells)
+
+
+def test_a_wide_table_reads_percentages_and_what_its_columns_showed(database):
+    cells = {f"x{j}": SPACED["percent"][0] for j in range(100)} | {"price": SPACED["comma"][0]}
+    frame = pl.DataFrame(cells)
+    database.agrees(mr.NaiveBayes().fit(frame, list("ababab")), frame)

@@ -11,6 +11,7 @@ from minrisk.decision.expressions.steps import Step
 from minrisk.errors import InputError, listed
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
+from minrisk.tables.values.stored import in_microseconds, require_threads, stored_type
 
 
 def evaluated(text: str, cost: Step, table: Table | None) -> Array:
@@ -67,8 +68,9 @@ def _view(table: Table, name: str, view: str) -> Any:
         return table.numbers((name,))[:, 0].astype(float, copy=False)
     column = table.column(name)
     if view != "own":
+        require_threads()
         return _spelled(column)
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Object, pl.Null):
+    if stored_type(column.dtype) in (None, "category"):
         return np.full(1, np.nan)
     return _view(table, name, "number")
 
@@ -80,7 +82,7 @@ def _spelled(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Duration:
         return column.dt.to_string()
     if column.dtype == pl.Datetime:
-        column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        column = in_microseconds(column)
     text = column.cast(pl.String)
     may_have_fraction = column.dtype.is_numeric() or column.dtype.is_temporal()
     return text.str.replace(r"(\.[0-9]*[1-9])0+$|\.0+$", "${1}") if may_have_fraction else text

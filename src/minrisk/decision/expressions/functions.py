@@ -11,7 +11,7 @@ MILLISECONDS_A_DAY = 864e5
 DAYS_IN = {"week": 7, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86400}
 # A computed text is a number if it is a plain decimal, and a computed number is a text if it is whole.
 PLAIN_NUMBER, LARGEST_DIGITS = r"^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)$", 1e15
-_LONGEST_TEXT = 10**9
+_LONGEST_TEXT, _LAST_DAY = 10**9, 3e6
 
 
 def truncated(x: Step) -> Step:
@@ -40,8 +40,11 @@ def remainder(a: Step, b: Operand) -> Step:
 
 
 def milliseconds(days: Step) -> Step:
-    """Times are compared to the millisecond, since an hour is no exact fraction of a day."""
-    return step("floor", days * MILLISECONDS_A_DAY + 0.5)
+    """Times are compared to the millisecond, since an hour is no exact fraction of a day.
+
+    A number such as 1704240000 or 20240131 is no time, and has no result.
+    """
+    return step("floor", step("only if", days, abs(days) < _LAST_DAY) * MILLISECONDS_A_DAY + 0.5)
 
 
 def time_part(part: str, days: Step) -> Step:
@@ -53,8 +56,11 @@ def time_part(part: str, days: Step) -> Step:
     in_century = remainder(quarter_days, 146_097) // 4 * 4 + 3
     fifths = remainder(in_century, 1461) // 4 * 5 + 2
     month = remainder(fifths // 153 + 2, 12) + 1
+    year = quarter_days // 146_097 * 100 + in_century // 1461 + (month < 3)
+    before = year - 1
     parts = {
-        "year": quarter_days // 146_097 * 100 + in_century // 1461 + (month < 3),
+        "year": year,
+        "doy": day + 719_163 - (before * 365 + before // 4 - before // 100 + before // 400),
         "quarter": (month + 2) // 3,
         "month": month,
         "day": remainder(fifths, 153) // 5 + 1,

@@ -19,6 +19,42 @@ class _CostDialect(sqlglot.Dialect):
     class Tokenizer(sqlglot.Tokenizer):
         IDENTIFIERS = ['"', "`"]  # noqa: RUF012
         KEYWORDS = {**sqlglot.Tokenizer.KEYWORDS, "//": TokenType.DIV, "~": TokenType.RLIKE}  # noqa: RUF012
+        COMMANDS = set()  # noqa: RUF012
+
+
+# Any other word of SQL, such as load or release, may name a column.
+_OUR_WORDS = [
+    "and",
+    "as",
+    "between",
+    "case",
+    "distinct",
+    "div",
+    "else",
+    "end",
+    "escape",
+    "false",
+    "for",
+    "from",
+    "ilike",
+    "in",
+    "interval",
+    "is",
+    "like",
+    "not",
+    "null",
+    "or",
+    "over",
+    "regexp",
+    "rlike",
+    "select",
+    "then",
+    "true",
+    "when",
+]
+_RESERVED = {
+    kind for word, kind in sqlglot.Tokenizer.KEYWORDS.items() if word.isalpha()
+} - sqlglot.Parser.TYPE_TOKENS
 
 
 def syntax_tree(text: str) -> Any:
@@ -26,6 +62,9 @@ def syntax_tree(text: str) -> Any:
     dialect = _CostDialect()
     try:
         tokens = dialect.tokenize(text)
+        for token in tokens:
+            if token.token_type in _RESERVED and token.text.lower() not in _OUR_WORDS:
+                token.token_type = TokenType.VAR
         has_clauses = any(token.token_type == TokenType.FROM for token in tokens)
         for token, following in pairwise(tokens):
             name = token.text.lower()

@@ -79,6 +79,7 @@ class Dialect(ABC):
             "in",
             "fits",
             "bytewise",
+            "is stored as",
         )
 
     def write(self, formula: Formula, operands: list[str]) -> str:
@@ -88,15 +89,15 @@ class Dialect(ABC):
         return getattr(self, "_" + formula.operation.replace(" ", "_"))(formula.data, *operands)
 
     @abstractmethod
-    def _type(self, column: str) -> str:
-        """What the cell is stored as: 'number' (a boolean is one), 'time', 'duration' or else 'text'."""
+    def _is_stored_as(self, cell: tuple[str, str]) -> str:
+        """Whether a column's cell is a "number" (a boolean is one), a "time" or a "duration"."""
 
     @abstractmethod
     def _stored(self, cell: tuple[str, str]) -> str:
         """The float of a column of that type, in days for a time or a duration. NULL for NaN."""
 
     @abstractmethod
-    def _text(self, column: str, stored: str) -> str: ...
+    def _text(self, column: str) -> str: ...
 
     @abstractmethod
     def _bytewise(self, _: None, text: str) -> str:

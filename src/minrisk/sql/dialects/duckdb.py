@@ -14,7 +14,7 @@ from minrisk.terms.formula.language import Formula, Value
 _TYPES = {
     "number": "[A-Z]*INT(EGER)?$|FLOAT|DOUBLE|DECIMAL|BOOL",
     "time": "DATE|TIMESTAMP",
-    "duration": "TIME|INTERVAL",
+    "duration": "TIME($|[ _])|INTERVAL",
 }
 
 
@@ -38,12 +38,8 @@ class DuckDB(Dialect):
         text = super()._float(value)
         return text if "e" in text else f"{text}e0"
 
-    def _type(self, column: str) -> str:
-        name = f"typeof({self._cell(column)})"
-        branches = (
-            f"WHEN regexp_matches({name}, '^({names})') THEN '{each}'" for each, names in _TYPES.items()
-        )
-        return f"CASE {' '.join(branches)} ELSE 'text' END"
+    def _is_stored_as(self, cell: tuple[str, str]) -> str:
+        return f"regexp_matches(typeof({self._cell(cell[0])}), '^({_TYPES[cell[1]]})')"
 
     def _stored(self, cell: tuple[str, str]) -> str:
         value = self._cell(cell[0])
@@ -59,13 +55,13 @@ class DuckDB(Dialect):
         zoned, plain = (f"epoch_us(TRY_CAST({value} AS {kind}))" for kind in ("TIMESTAMPTZ", "TIMESTAMP"))
         return f"CASE WHEN typeof({value}) LIKE '%ZONE' THEN {zoned} ELSE {plain} END"
 
-    def _text(self, column: str, stored: str) -> str:
+    def _text(self, column: str) -> str:
         cell, text = self._cell(column), self._string_cell(column)
         in_utc = f"CAST(make_timestamp({self._microseconds(cell)}) AS text)"
         number = f"CASE WHEN {text} NOT LIKE '%nan' THEN {without_last_zeros(text)} END"
         return self._bytewise(
             None,
-            f"CASE WHEN {stored} = 'number' THEN {number} "
+            f"CASE WHEN {self._is_stored_as((column, 'number'))} THEN {number} "
             f"WHEN typeof({cell}) LIKE 'TIMESTAMP%ZONE' THEN {in_utc} ELSE {text} END",
         )
 

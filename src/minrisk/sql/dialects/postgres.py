@@ -46,9 +46,8 @@ class PostgreSQL(Dialect):
     def _product(self, value: str, weight: float) -> str:
         return f"{value}*'{weight!r}'"
 
-    def _type(self, column: str) -> str:
-        branches = (f"WHEN {self._has_type(column, names)} THEN '{each}'" for each, names in _TYPES.items())
-        return f"CASE {' '.join(branches)} ELSE 'text' END"
+    def _is_stored_as(self, cell: tuple[str, str]) -> str:
+        return self._has_type(cell[0], _TYPES[cell[1]])
 
     def _has_type(self, column: str, names: str) -> str:
         """COALESCE gives a domain its base type."""
@@ -74,14 +73,15 @@ class PostgreSQL(Dialect):
         zoned = f"{iso}::timestamptz AT TIME ZONE 'UTC'"
         return f"CASE WHEN {self._has_type(column, 'timestamptz')} THEN {zoned} ELSE {iso}::timestamp END"
 
-    def _text(self, column: str, stored: str) -> str:
+    def _text(self, column: str) -> str:
         text, time = f"{self._cell(column)}::text", f"(to_json({self._in_utc(column)}) #>> '{{}}')"
+        is_number, is_time, is_duration = (self._has_type(column, names) for names in _TYPES.values())
         return self._bytewise(
             None,
-            f"CASE WHEN {stored} = 'number' THEN nullif({without_last_zeros(text)}, 'NaN') "
+            f"CASE WHEN {is_number} THEN nullif({without_last_zeros(text)}, 'NaN') "
             f"WHEN {self._has_type(column, 'date')} THEN to_json({self._cell(column)}) #>> '{{}}' "
-            f"WHEN {stored} = 'time' THEN replace({time}, 'T', ' ') "
-            f"WHEN {stored} = 'duration' THEN to_char({text}::interval, 'HH24:MI:SS') ELSE {text} END",
+            f"WHEN {is_time} THEN replace({time}, 'T', ' ') "
+            f"WHEN {is_duration} THEN to_char({text}::interval, 'HH24:MI:SS') ELSE {text} END",
         )
 
     def _bytewise(self, _: None, text: str) -> str:

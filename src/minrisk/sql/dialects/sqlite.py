@@ -29,13 +29,13 @@ class SQLite(Dialect):
             for i in range(len(group))
         ]
 
-    def _type(self, column: str) -> str:
-        return f"CASE WHEN typeof({self._cell(column)}) IN ('integer', 'real') THEN 'number' ELSE 'text' END"
+    def _is_stored_as(self, cell: tuple[str, str]) -> str:
+        return f"typeof({self._cell(cell[0])}) IN ('integer', 'real')" if cell[1] == "number" else "0"
 
     def _stored(self, cell: tuple[str, str]) -> str:
         return f"CAST({self._cell(cell[0])} AS REAL)" if cell[1] == "number" else "NULL"
 
-    def _text(self, column: str, stored: str) -> str:
+    def _text(self, column: str) -> str:
         """SQLite writes 15 digits of a float, which may spell another."""
         cell = self._cell(column)
         return (

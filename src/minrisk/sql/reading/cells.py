@@ -5,53 +5,50 @@ from functools import cached_property
 from typing import Any
 
 from minrisk.sql.reading.categories import durations_among, place_among
-from minrisk.sql.reading.numbers import written_number
+from minrisk.sql.reading.numbers import brief_number, written_number
 from minrisk.sql.reading.texts import fits, is_one_of, iso_time, joined, trimmed
 from minrisk.sql.reading.times import written_duration, written_time
 from minrisk.tables.schema import LEFT_OUT, Schema
 from minrisk.tables.table import LARGEST_FLOAT
 from minrisk.tables.values.reading import MEASURED, NO_VALUE, Reading
-from minrisk.terms.formula.language import Formula, call, choice, kept, matched, string
+from minrisk.terms.formula.language import Formula, call, choice, kept, matched
 from minrisk.terms.formula.row import Row
 
 _MICROSECONDS_A_DAY = 864e8
+# DuckDB prepares a query in a time that grows with its length times the table's width.
+_MOST_IN_FULL = 100
 
 
 class Cell:
     """One column's cell. Only a cell that is stored as text is parsed.
 
-    Unless it `may_be_time`, a time must be in ISO form, which keeps the query short.
+    If it is `brief`, that text must be as a program writes it, or a percentage, which keeps the query short.
     """
 
-    def __init__(self, column: str, reading: Reading, may_be_time: bool) -> None:
-        self._column, self._reading, self._may_be_time = column, reading, may_be_time
+    def __init__(self, column: str, reading: Reading, brief: bool) -> None:
+        self._column, self._reading, self._brief = column, reading, brief
         self._types = (reading.type,) if reading.type in MEASURED else MEASURED
-        self._type = kept(Formula("type", (), column))
+        self._is = {each: Formula("is stored as", (), (column, each)) for each in MEASURED}
 
     @cached_property
     def text(self) -> Formula:
         """As it is spelled. A time is in ISO form and UTC, no fraction ends in 0, and NaN is missing."""
-        return kept(Formula("text", (self._type,), self._column))
+        return kept(Formula("text", (), self._column))
 
     @cached_property
     def number(self) -> Formula:
         """A float, or a time as days since 1970. It is infinite if the cell cannot be read."""
-        value = kept(choice((self._is("text"), self._parsed()), otherwise=self.own))
-        return self._without_codes(value)
+        return self._measured(self._types, otherwise=self._parsed())
 
     @cached_property
     def own(self) -> Formula:
         """`number`, but missing for a cell that is stored as text."""
-        stored = ((self._is(each), Formula("stored", (), (self._column, each))) for each in self._types)
-        is_absent = self._is("text") | Formula("cell", (), self._column).is_missing()
-        return choice(*stored, (is_absent, None), otherwise=math.inf)
+        return self._measured(MEASURED, otherwise=None)
 
     def place(self, levels: tuple[Any, ...], unseen: int) -> Formula:
         """As `Row.category`, but missing if the cell cannot be read."""
         reading, word = self._reading, kept(trimmed(self.text))
-        number = kept(
-            choice((self._is("number"), Formula("stored", (), (self._column, "number"))), otherwise=None)
-        )
+        number = kept(choice(self._stored("number"), otherwise=None))
         gaps = [self.text.is_missing()]
         if reading.missing_categories:
             gaps.append(is_one_of(word, reading.missing_categories))
@@ -60,42 +57,47 @@ class Cell:
         if reading.missing_numbers:
             gaps.append(Formula("in", (number, *reading.missing_numbers)))
         text = word if reading.type in ("string", "boolean") else self.text
-        place = place_among(levels, text, self._is("text"), number, unseen)
+        place = place_among(levels, text, self._is_none_of(MEASURED), number, unseen)
         if spans := durations_among(levels):
             clock = iso_time(joined("1970-01-01 ", word)) / _MICROSECONDS_A_DAY
             span = choice(
-                (self._is("duration"), Formula("stored", (), (self._column, "duration"))),
+                self._stored("duration"),
                 (fits(word, "??:??:??", "??:??:??.*[0-9]"), clock),
                 otherwise=None,
             )
             place = call("coalesce", matched(span, spans), place)
         return choice(*((gap, 0) for gap in gaps), otherwise=place)
 
-    def _is(self, stored: str) -> Formula:
-        return self._type.equals(string(stored))
+    def _is_none_of(self, types: tuple[str, ...]) -> Formula:
+        return Formula("not", (Formula("OR", tuple(self._is[each] for each in types)),))
+
+    def _stored(self, stored: str) -> tuple[Formula, Formula]:
+        return self._is[stored], Formula("stored", (), (self._column, stored))
+
+    def _measured(self, types: tuple[str, ...], otherwise: Formula | None) -> Formula:
+        value = kept(choice(*map(self._stored, types), otherwise=otherwise))
+        if codes := self._reading.missing_numbers:
+            return kept(choice((Formula("in", (value, *codes)), None), otherwise=value))
+        return value
 
     def _parsed(self) -> Formula:
-        reading = self._reading
-        word = kept(
-            choice((self._is("text"), trimmed(Formula("string cell", (), self._column))), otherwise=None)
-        )
+        """The text of a cell that is stored as another type is unreadable too."""
+        reading, text = self._reading, trimmed(Formula("string cell", (), self._column))
+        word = kept(choice((self._is_none_of(self._types), text), otherwise=None))
         plain = kept(call("lower", word))
         values = []
         if "number" in self._types:
-            values += [written_number(plain, reading), matched(plain, {"false": 0, "true": 1})]
+            number = brief_number(plain) if self._brief else written_number(plain, reading)
+            values += [number, matched(plain, {"false": 0, "true": 1})]
         if "time" in self._types:
-            time = written_time(plain, reading.date_order) if self._may_be_time else iso_time(plain)
+            time = iso_time(plain) if self._brief else written_time(plain, reading.date_order)
             values.append(time / _MICROSECONDS_A_DAY)
         if "duration" in self._types:
-            time = written_duration(plain) if self._may_be_time else iso_time(joined("1970-01-01 ", plain))
+            time = iso_time(joined("1970-01-01 ", plain)) if self._brief else written_duration(plain)
             values.append(time / _MICROSECONDS_A_DAY)
-        is_gap = word.is_missing() | is_one_of(word, reading.missing_words) | is_one_of(plain, NO_VALUE)
+        exact = [each for each in reading.missing_words if each.lower() not in NO_VALUE]
+        is_gap = word.is_missing() | is_one_of(word, exact) | is_one_of(plain, NO_VALUE)
         return choice((is_gap, None), otherwise=call("coalesce", *values, math.inf))
-
-    def _without_codes(self, value: Formula) -> Formula:
-        if not (codes := self._reading.missing_numbers):
-            return value
-        return kept(choice((Formula("in", (value, *codes)), None), otherwise=value))
 
 
 class TableRow(Row):
@@ -104,14 +106,17 @@ class TableRow(Row):
     def __init__(self, schema: Schema) -> None:
         super().__init__()
         self.schema = schema
+        self._is_wide = len(schema.used) > _MOST_IN_FULL
         self._cells: dict[str, Cell] = {}
 
     def cell(self, column: str) -> Cell:
         """Of any column, be it a feature or not."""
         if column not in self._cells:
             reading, kind = self.schema.reading(column), self.schema.kinds.get(column)
-            may_be_time = bool(reading.type) or kind in (None, "time", *LEFT_OUT)
-            self._cells[column] = Cell(column, reading, may_be_time)
+            # A model from before readings were kept knew no forms but a program's.
+            is_usual = reading == self.schema.usual_reading and not (reading.decimal or kind == "time")
+            brief = kind not in (None, *LEFT_OUT) and is_usual and (self._is_wide or not reading.type)
+            self._cells[column] = Cell(column, reading, brief)
         return self._cells[column]
 
     def number(self, column: str) -> Formula:

@@ -33,6 +33,11 @@ def written_number(text: Formula, reading: Reading) -> Formula:
     return plain_number(joined(_with_point(digits, reading.decimal), unit)) * sign
 
 
+def brief_number(text: Formula) -> Formula:
+    """The same for a plain number or a percentage only."""
+    return plain_number(choice((fits(text, "*%"), replaced(text, ("%", "e-2"))), otherwise=text))
+
+
 def _frames(frame: Formula) -> tuple[Formula, Formula]:
     """The sign and the exponent that stand around the digits, which are marked #."""
     signs = {f"{before}#{unit}": sign for unit in ("", *_EXPONENTS) for before, sign in (("", 1), ("-", -1))}
