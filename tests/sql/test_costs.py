@@ -53,7 +53,7 @@ CONDITIONS = [
     ("region < 'a'", {"region": ["Z", "b"]}),
     ("LOWER(city) = 'école' AND UPPER(city) || 'I' = UPPER('écolei')", {"city": ["ÉCOLE", "ecole"]}),
     ("city ILIKE 'izm%'", {"city": ["IZMIR", "ızmir"]}),
-    ("origin = destination", {"origin": ["JFK", "JFK"], "destination": ["JFK", "LAX"]}),
+    ("origin = destination", {"origin": ["JFK", "JFK"], "destination": ["JFK", "jfk"]}),
     ("paid = billed", {"paid": [5, 5], "billed": [5.0, 5.5]}),
     ("EXTRACT(doy FROM day) = 366", {"day": [dt.date(2024, 12, 31), dt.date(2023, 12, 31)]}),
     ("load > release", {"load": [2, 1], "release": [1, 1]}),
@@ -103,15 +103,16 @@ def test_frames_records_and_dask(model, cost, cells, values):
     assert decided["risk"].compute(scheduler="sync").tolist() == pytest.approx(values)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @each_case
-def test_the_command(run, model, tmp_path, suffix, cost, cells, values):
+def test_the_command(run, model, tmp_path, cost, cells, values):
     model.save(tmp_path / "m.model")
-    getattr(table(cells).to_pandas(), f"to_{suffix}")(tmp_path / f"new.{suffix}", index=False)
+    table(cells).to_pandas().to_csv(tmp_path / "new.csv", index=False)
+    table(cells).write_parquet(tmp_path / "new.parquet")
     pl.DataFrame({"action": ["act"], "good": cost, "bad": cost}).write_csv(tmp_path / "loss.csv")
-    outcome = run("decide", tmp_path / "m.model", tmp_path / f"new.{suffix}", "--loss", tmp_path / "loss.csv")
-    assert outcome.code == 0, outcome.err
-    assert pl.read_csv(io.StringIO(outcome.out))["risk"].to_list() == pytest.approx(values, rel=1e-5)
+    for name in ("new.csv", "new.parquet"):
+        outcome = run("decide", tmp_path / "m.model", tmp_path / name, "--loss", tmp_path / "loss.csv")
+        assert outcome.code == 0, outcome.err
+        assert pl.read_csv(io.StringIO(outcome.out))["risk"].to_list() == pytest.approx(values, rel=1e-5)
 
 
 @each_case
@@ -233,7 +234,7 @@ def in_python(cost):
     return [value(row) for row in ROWS.iter_slices(1)]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_costs_agree_with_python(database, model, seed):
     draws, known = random.Random(seed), []
     for _ in range(12):

@@ -84,6 +84,7 @@ MATCHES = [
     (DAYS[:2], DAYS[:2]),
     (HOURS[:2], [hour.replace(tzinfo=dt.UTC) for hour in HOURS[:2]]),
     ([dt.time(9, 30), dt.time(17)], [dt.time(9, 30), dt.time(17)]),
+    ([dt.time(9, 30), dt.time(17)], ["09:30:00", "17:00:00.000"]),
     ([dt.timedelta(days=2), dt.timedelta(minutes=5)], [dt.timedelta(days=2), dt.timedelta(minutes=5)]),
 ]
 
@@ -158,7 +159,9 @@ def check_slips(database, model, cells):
     assert len(answered)
 
 
-@pytest.mark.parametrize("form", SPACED)
+@pytest.mark.parametrize(
+    "form", ["euros", "accounts", "spaces", "day first", "named second", "half days", "elapsed"]
+)
 def test_a_mistyped_value_gets_pythons_answer_or_null(database, form):
     cells = list(slips(random.Random(0), SPACED[form][0], "01239.,-+/:%$€() ezt"))
     check_slips(database, fitted(SPACED[form][0]), cells)

@@ -95,7 +95,7 @@ _ON_NUMBERS: dict[str, Callable[..., Array]] = {
     "coalesce": lambda *values: reduce(lambda a, b: np.where(np.isnan(a), b, a), values),
     "missing": lambda x: np.isnan(x).astype(float),
     "case": _case,
-    "only if": lambda x, condition: _case(condition, x, np.nan),
+    "only if": lambda x, condition: np.where(_holds(condition), x, np.nan),
     "not": _not,
     "or": _any,
     "in": lambda x, *values: np.where(np.isnan(x), np.nan, np.isin(x, np.hstack(values))),

@@ -23,35 +23,10 @@ class _CostDialect(sqlglot.Dialect):
 
 
 # Any other word of SQL, such as load or release, may name a column.
-_OUR_WORDS = [
-    "and",
-    "as",
-    "between",
-    "case",
-    "distinct",
-    "div",
-    "else",
-    "end",
-    "escape",
-    "false",
-    "for",
-    "from",
-    "ilike",
-    "in",
-    "interval",
-    "is",
-    "like",
-    "not",
-    "null",
-    "or",
-    "over",
-    "regexp",
-    "rlike",
-    "select",
-    "then",
-    "true",
-    "when",
-]
+_OUR_WORDS = re.compile(
+    r"(?i)\W+|and|as|between|case|distinct|div|else|end|escape|false|for|from|i?like|in|interval|is|not|null"
+    r"|or|over|regexp|rlike|select|then|true|when"
+)
 _RESERVED = {
     kind for word, kind in sqlglot.Tokenizer.KEYWORDS.items() if word.isalpha()
 } - sqlglot.Parser.TYPE_TOKENS
@@ -63,7 +38,7 @@ def syntax_tree(text: str) -> Any:
     try:
         tokens = dialect.tokenize(text)
         for token in tokens:
-            if token.token_type in _RESERVED and token.text.lower() not in _OUR_WORDS:
+            if token.token_type in _RESERVED and not _OUR_WORDS.fullmatch(token.text):
                 token.token_type = TokenType.VAR
         has_clauses = any(token.token_type == TokenType.FROM for token in tokens)
         for token, following in pairwise(tokens):

@@ -1,13 +1,12 @@
 """A cell's place among a column's levels, as `Matcher` finds it."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any
 
 from minrisk.sql.arithmetic import both
@@ -22,18 +21,27 @@ from minrisk.sql.reading.texts import (
     trimmed,
     without_point,
 )
+from minrisk.sql.reading.times import MICROSECONDS_A_DAY, written_duration
 from minrisk.tables.values.equality import BOOLEANS, Matcher, folded, meaning
 from minrisk.terms.formula.language import Formula, Value, call, choice, kept, matched, string
 
 _FULL_WIDTH = 0xFEE0
-_DURATION = re.compile(r"(?:(-?\d{1,8}) days?, )?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)", re.ASCII)
+_DURATIONS = [
+    f"{days}{hours}:[0-9][0-9]:[0-9][0-9]{fraction}"
+    for days, hours, fraction in product(
+        ("", "* day, ", "* days, "), ("[0-9]", "[0-9][0-9]"), ("", ".*[0-9]")
+    )
+]
 _DOUBLED = ("ß", "İ")
 
 
 def place_among(
-    levels: tuple[Any, ...], text: Formula, is_text: Formula, number: Formula, unseen: int
+    levels: tuple[Any, ...], text: Formula, is_text: Formula, number: Formula, duration: Formula, unseen: int
 ) -> Formula:
-    """Missing where only Unicode's tables could tell. `number` is that of a cell that is stored as one."""
+    """Missing where only Unicode's tables could tell.
+
+    `number` and `duration` are missing unless the cell is stored as one.
+    """
     known = {level: place for place, level in enumerate(levels) if level is not None}
     find, alike = Matcher(levels), _grouped(known, folded)
     loose = {key: known[group[0]] if len(group) == 1 else unseen for key, group in alike.items()}
@@ -69,18 +77,26 @@ def place_among(
     is_in_doubt = fits(plain, *doubts)
     if times:
         is_in_doubt |= both(fits(plain, "????-??-??*"), iso_time(plain).is_missing())
+    if spans := {
+        key / timedelta(days=1): known[level] for key, level in meanings.items() if isinstance(key, timedelta)
+    }:
+        place, is_unreadable = _by_duration(plain, duration, spans)
+        found, is_in_doubt = [*found, place], is_in_doubt | is_unreadable
     last = choice((is_in_doubt, None), otherwise=unseen)
     return call("coalesce", *found, last) if found else last
 
 
-def durations_among(levels: tuple[Any, ...]) -> dict[float, int]:
-    """The places of the levels that are durations as Python writes them, by their length in days."""
-    places = {}
-    for place, level in enumerate(levels):
-        if found := _DURATION.fullmatch(str(level)):
-            days, hours, minutes, seconds = (float(part or 0) for part in found.groups())
-            places[timedelta(days, seconds, minutes=minutes, hours=hours) / timedelta(days=1)] = place
-    return places
+def _by_duration(plain: Formula, stored: Formula, places: dict[float, int]) -> tuple[Formula, Formula]:
+    """By the length in days, and the condition that a text is a duration which cannot be read."""
+    is_written = fits(plain, *_DURATIONS)
+    days = kept(
+        call(
+            "coalesce",
+            stored,
+            choice((is_written, written_duration(plain) / MICROSECONDS_A_DAY), otherwise=None),
+        )
+    )
+    return matched(days, places), both(is_written, days.is_missing())
 
 
 def _grouped(levels: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:

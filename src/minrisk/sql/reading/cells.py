@@ -4,17 +4,16 @@ import math
 from functools import cached_property
 from typing import Any
 
-from minrisk.sql.reading.categories import durations_among, place_among
+from minrisk.sql.reading.categories import place_among
 from minrisk.sql.reading.numbers import brief_number, written_number
-from minrisk.sql.reading.texts import fits, is_one_of, iso_time, joined, trimmed
-from minrisk.sql.reading.times import written_duration, written_time
+from minrisk.sql.reading.texts import is_one_of, iso_time, joined, trimmed
+from minrisk.sql.reading.times import MICROSECONDS_A_DAY, written_duration, written_time
 from minrisk.tables.schema import LEFT_OUT, Schema
 from minrisk.tables.table import LARGEST_FLOAT
 from minrisk.tables.values.reading import MEASURED, NO_VALUE, Reading
 from minrisk.terms.formula.language import Formula, call, choice, kept, matched
 from minrisk.terms.formula.row import Row
 
-_MICROSECONDS_A_DAY = 864e8
 # DuckDB prepares a query in a time that grows with its length times the table's width.
 _MOST_IN_FULL = 100
 
@@ -48,7 +47,9 @@ class Cell:
     def place(self, levels: tuple[Any, ...], unseen: int) -> Formula:
         """As `Row.category`, but missing if the cell cannot be read."""
         reading, word = self._reading, kept(trimmed(self.text))
-        number = kept(choice(self._stored("number"), otherwise=None))
+        number, duration = (
+            kept(choice(self._stored(each), otherwise=None)) for each in ("number", "duration")
+        )
         gaps = [self.text.is_missing()]
         if reading.missing_categories:
             gaps.append(is_one_of(word, reading.missing_categories))
@@ -57,15 +58,7 @@ class Cell:
         if reading.missing_numbers:
             gaps.append(Formula("in", (number, *reading.missing_numbers)))
         text = word if reading.type in ("string", "boolean") else self.text
-        place = place_among(levels, text, self._is_none_of(MEASURED), number, unseen)
-        if spans := durations_among(levels):
-            clock = iso_time(joined("1970-01-01 ", word)) / _MICROSECONDS_A_DAY
-            span = choice(
-                self._stored("duration"),
-                (fits(word, "??:??:??", "??:??:??.*[0-9]"), clock),
-                otherwise=None,
-            )
-            place = call("coalesce", matched(span, spans), place)
+        place = place_among(levels, text, self._is_none_of(MEASURED), number, duration, unseen)
         return choice(*((gap, 0) for gap in gaps), otherwise=place)
 
     def _is_none_of(self, types: tuple[str, ...]) -> Formula:
@@ -91,10 +84,10 @@ class Cell:
             values += [number, matched(plain, {"false": 0, "true": 1})]
         if "time" in self._types:
             time = iso_time(plain) if self._brief else written_time(plain, reading.date_order)
-            values.append(time / _MICROSECONDS_A_DAY)
+            values.append(time / MICROSECONDS_A_DAY)
         if "duration" in self._types:
             time = iso_time(joined("1970-01-01 ", plain)) if self._brief else written_duration(plain)
-            values.append(time / _MICROSECONDS_A_DAY)
+            values.append(time / MICROSECONDS_A_DAY)
         exact = [each for each in reading.missing_words if each.lower() not in NO_VALUE]
         is_gap = word.is_missing() | is_one_of(word, exact) | is_one_of(plain, NO_VALUE)
         return choice((is_gap, None), otherwise=call("coalesce", *values, math.inf))

@@ -31,7 +31,7 @@ _OPEN_DATES = [
     *(f"{a}.{b}.[0-9][0-9][0-9]*" for a in ("?", "?[0-9]") for b in ("[0-9]", "[0-9][0-9]")),
     "?[0-9].[0-9][0-9].[0-9]*",
 ]
-_HOUR = 3.6e9
+_HOUR, MICROSECONDS_A_DAY = 3.6e9, 864e8
 
 
 def written_time(text: Formula, order: str | None) -> Formula:
@@ -64,7 +64,7 @@ def written_duration(text: Formula) -> Formula:
     elapsed = choice(
         (fits(text, "", "*[-+zu]*"), None), (fits(clock, ""), 0.0), otherwise=_clock(clock, most_hours=1e6)
     )
-    return choice((days < 1e6, days * (24 * _HOUR) + elapsed), otherwise=None)
+    return choice((days < 1e6, days * MICROSECONDS_A_DAY + elapsed), otherwise=None)
 
 
 def _after_separator(text: Formula) -> Formula:
