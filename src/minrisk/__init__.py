@@ -20,7 +20,7 @@ _HOMES = {
     "bayes_rule": "probability.rule",
     "Joint": "probability.joint",
     "estimate": "probability.estimation",
-    "diagnose": "decision.diagnosis",
+    "diagnose": "decision.diagnostics.diagnosis",
     "plot_belief": "report.estimation_plots",
     "plot_posterior": "report.estimation_plots",
     "plot_density": "report.estimation_plots",

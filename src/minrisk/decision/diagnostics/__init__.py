@@ -1,0 +1,1 @@
+"""What the results of a test say about a condition."""
