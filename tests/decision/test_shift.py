@@ -167,3 +167,14 @@ def test_a_class_without_rows_and_a_lone_class():
     waiting = mr.NaiveBayes().partial_fit(X, y, classes=["fine", "fraud", "theft"]).estimate_priors(X)
     assert waiting.shares == pytest.approx({"fine": 0.7, "fraud": 0.3, "theft": 0}, abs=0.1)
     assert mr.NaiveBayes().fit(X, ["fine"] * 500).estimate_priors(X).interval == {"fine": (1, 1)}
+
+
+@pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
+def test_weighted_and_repeated_training_rows_give_no_false_refusal():
+    rng = np.random.default_rng(9)
+    (X, y), new = customers(rng, 600, 0.5), customers(rng, 20_000, 0.7)[0]
+    thinned = mr.BayesClassifier().fit(X, y, np.where(y == "fine", 20, 1))
+    repeated = mr.BayesClassifier().fit(pl.concat([X] * 10), np.tile(y, 10))
+    for model in thinned, repeated:
+        low, high = model.estimate_priors(new).interval["fraud"]
+        assert 0.5 < low < 0.7 < high < 0.9

@@ -117,7 +117,7 @@ class Policy:
         def of_all(batches: list[Any]) -> PriorEstimate:
             posteriors, sums = zip(*batches, strict=True)
             mixture = averages.mixture(sums) if averages else None
-            checks = model.totals, mixture, model.weights is not None
+            checks = model.observed, mixture, model.weights is not None
             return estimated(np.vstack(posteriors), model.priors, model.classes, level, *checks)
 
         return source.gather(of_batch, of_all)

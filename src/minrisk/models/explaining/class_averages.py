@@ -33,10 +33,10 @@ class ClassAverages:
         found = [each for term in classifier.terms for each in term.averages() if each.columns]
         if not found:
             return None
-        has_rows, columns = classifier.totals > 0, [name for each in found for name in each.columns]
+        has_rows, columns = classifier.observed > 0, [name for each in found for name in each.columns]
         fields = zip(*(vars(each.moments).values() for each in found), strict=True)
         moments = Moments(*(np.hstack(field)[has_rows] for field in fields))
-        pooled, rows = moments.pooled(), classifier.totals[has_rows, None]
+        pooled, rows = moments.pooled(), classifier.observed[has_rows, None]
         centre, unit = pooled.mean[0], np.sqrt(pooled.variance()[0])
         unit = np.where(unit > 0, unit, np.inf)
         # A gap counts as the centre, so that a class's mean is over all its rows.
