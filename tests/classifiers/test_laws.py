@@ -43,6 +43,18 @@ def test_merged_halves_equal_the_whole(make, mixed, seed):
     assert_allclose(merged.predict_proba(X), whole.predict_proba(X), atol=1e-9)
 
 
+def test_loaded_models_merge_update_and_explain_as_the_saved_ones_did(make, mixed, tmp_path):
+    (X, y), (new, labels) = mixed(900), mixed(100, 1)
+    first = make().fit(X[:600], y[:600])
+    second = first.refit(X[600:], y[600:])
+    first.save(tmp_path / "a")
+    second.save(tmp_path / "b")
+    loaded = mr.load(tmp_path / "a").merge(mr.load(tmp_path / "b")).partial_fit(new, labels)
+    kept = first.merge(second).partial_fit(new, labels)
+    assert_allclose(loaded.predict_proba(X), kept.predict_proba(X), atol=1e-9)
+    assert_allclose(loaded.explain(new).contributions, kept.explain(new).contributions, atol=1e-9)
+
+
 def test_separate_fits_merge_only_under_one_plan(mixed):
     X, y = mixed()
     halves = [mr.NaiveBayes().fit(X[rows], y[rows]) for rows in (slice(100), slice(100, None))]

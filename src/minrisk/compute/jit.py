@@ -1,14 +1,14 @@
 """The one place that decides how kernels are compiled."""
 
-import logging
 import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
 from numpy.typing import NDArray
+
+from minrisk.compute.cache import KernelCache
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,7 +32,7 @@ def exact_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small helper into the kernels that call it. The cache misses edits to one in another file."""
+    """Compile a small helper into the kernels that call it."""
     return _njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
@@ -52,27 +52,6 @@ def skip_search_for_blas() -> None:
 
 
 def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, "no_cfunc_wrapper": True}
-    try:
-        return _njit(function, cache=True, **options)
-    except RuntimeError:  # no folder is writable, so compile in each process
-        return _njit(function, **options)
-
-
-class _Announcer(event.Listener):
-    """Explains the wait, once in a process. Loading a kernel from the cache is no such event."""
-
-    has_spoken = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith("minrisk."):
-            self.has_spoken = True
-            logging.getLogger("minrisk").warning(
-                "minrisk is compiling for this machine. Later runs reuse the code, and are much faster."
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+    compiled = _njit(function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)
+    compiled._cache = KernelCache(function)
+    return compiled

@@ -24,14 +24,22 @@ from minrisk.terms.formula.language import (
     Formula,
     call,
     choice,
+    kept,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.independent.gaussian_kernel import FARTHEST_GAUSSIAN, FARTHEST_STUDENT, add_log_densities
+from minrisk.terms.independent.gaussian_kernel import (
+    FAR,
+    FARTHEST_GAUSSIAN,
+    FARTHEST_STUDENT,
+    add_log_densities,
+    beyond_nearest,
+)
 from minrisk.terms.term import Contingency, Parameter, Part
 from minrisk.terms.textbook import BelievingTerm
 
 # A class with no spread gets this share of the column's variance, so that its density is finite.
 LEAST_VARIANCE = 1e-12
+_FARTHEST = FARTHEST_GAUSSIAN**0.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,15 +65,13 @@ class GaussianTerm(BelievingTerm[Moments]):
         return [Part("gaussian", self.columns)]
 
     def add_scores(self, table: Table, weights: Array, scores: Array) -> None:
-        values = table.unchecked_numbers(self.columns)
-        if not add_log_densities(values, self.coefficients, self.method == "bayes", weights[0], scores):
-            table.refuse_infinity(self.columns, values)
+        self._add(table, table.unchecked_numbers(self.columns), self.coefficients, weights[0], scores)
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         values = table.numbers(self.columns)
         for j, column in enumerate(self.columns):
             scores, own = np.zeros((table.n_rows, n_classes)), self.coefficients[:, j : j + 1].copy()
-            add_log_densities(values[:, j : j + 1].copy(), own, self.method == "bayes", weights[0], scores)
+            self._add(table, values[:, j : j + 1].copy(), own, weights[0], scores)
             yield column, scores
 
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
@@ -78,9 +84,24 @@ class GaussianTerm(BelievingTerm[Moments]):
             distance = call("ln", square + 1.0) if is_student else square
             return choice((x.is_missing(), 0.0), otherwise=distance * (-weight * power) + weight * constant)
 
+        def far_or_near(x: Formula, by_class: Array) -> Iterator[Formula]:
+            """Far out, the square that the widest class has is taken from all, as in `beyond_nearest`."""
+            origin, unit = by_class[by_class[:, 1].argmin(), :2].tolist()
+            z = kept(standardised(x, origin, unit, farthest * unit / by_class[:, 1].max()))
+            for centre, scale, constant, power in by_class.tolist():
+                ratio, shift = scale / unit, (centre - origin) * scale
+                far = (z * (ratio - 1) - shift) * (z * (ratio + 1) - shift) * (
+                    -weight / 2
+                ) + weight * constant
+                yield choice(
+                    (call("abs", z) > FAR**0.5, far), otherwise=log_density(x, centre, scale, constant, power)
+                )
+
         for column, by_class in zip(self.columns, self.coefficients.swapaxes(0, 1), strict=True):
-            if by_class[:, 1].any():
+            if by_class[:, 1].any() and is_student:
                 yield [log_density(row.number(column), *own) for own in by_class.tolist()]
+            elif by_class[:, 1].any():
+                yield list(far_or_near(row.number(column), by_class))
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)
@@ -136,6 +157,20 @@ class GaussianTerm(BelievingTerm[Moments]):
             constant = normalisers[inverse].reshape(dof.shape) - np.log(spread)
         return np.stack([mean, varies / (spread * unit), varies * constant, power], axis=-1)
 
+    def _add(self, table: Table, values: Array, coefficients: Array, weight: float, scores: Array) -> None:
+        is_far = np.empty(len(values), bool)
+        if not add_log_densities(values, coefficients, self.method == "bayes", weight, scores, is_far):
+            table.refuse_infinity(self.columns, values)
+        if is_far.any():
+            (centres, scales, constants, _), far = (
+                np.moveaxis(coefficients, 2, 0),
+                values[is_far].astype(float),
+            )
+            is_present, reach = ~np.isnan(far), _FARTHEST / np.maximum(scales.max(axis=0), 1e-200)
+            scaled = np.nan_to_num(far - centres[0]).clip(-reach, reach)[:, None] * scales
+            distances = beyond_nearest(scaled, is_present[:, None] * (centres - centres[0]) * scales)
+            scores[is_far] += weight * (is_present @ constants.T - distances / 2)
+
     @cached_property
     def _estimates(self) -> tuple[Array | None, Array, Array]:
         """Degrees of freedom (None for a Gaussian), mean and variance or squared scale."""
@@ -163,7 +198,12 @@ def within_class_variance(moments: Moments) -> Array:
 
 
 def checked(moments: Moments, columns: tuple[str, ...]) -> Moments:
-    """Refuse numbers whose squares overflow."""
+    """Refuse numbers whose squares overflow, or vanish."""
+    sizes = np.abs(moments.mean).max(axis=0)
+    if (is_tiny := sizes < 1e-153).any() and (
+        is_tiny := is_tiny & (np.ptp(moments.borrowing().mean, axis=0) > 0)
+    ).any():
+        raise InputError(f"Column '{columns[is_tiny.argmax()]}' has values too small to square. Rescale it.")
     if not (is_finite := (np.isfinite(moments.squares) & (np.abs(moments.mean) < 1e154)).all(axis=0)).all():
         raise InputError(
             f"Column '{columns[is_finite.argmin()]}' has values too large to square. Rescale it."

@@ -8,13 +8,17 @@ from minrisk.compute.tiles import TILE, load_four_columns
 
 # Caps on a squared distance, so that a sum of any number, or a product of eight, stays finite.
 FARTHEST_GAUSSIAN, FARTHEST_STUDENT = 1e290, 1e36
+FAR = 1e9  # a squared distance whose rounding starts to show in a posterior
 
 
 @kernel
 def add_log_densities(
-    values: Array, coefficients: Array, is_student: bool, weight: float, scores: Array
+    values: Array, coefficients: Array, is_student: bool, weight: float, scores: Array, is_far: Array
 ) -> bool:
-    """Works on a tile of rows and four columns at a time. False if a value may be infinite."""
+    """Works on a tile of rows and four columns at a time. False if a value may be infinite.
+
+    A Gaussian row so far from every class that rounding hides their differences is only marked `is_far`.
+    """
     n_classes, n_columns = coefficients.shape[:2]
     scratch, is_finite = np.empty((4 + 2 * n_classes, min(len(values), TILE) + 8)), True
     tile, totals, products = scratch[:4], scratch[4 : 4 + n_classes], scratch[4 + n_classes :]
@@ -42,7 +46,11 @@ def add_log_densities(
                         totals[k, i] -= power * log(products[k, i])
                         products[k, i] = 1.0
         for i in range(size):
+            nearest = -np.inf
             for k in range(n_classes):
+                nearest = max(nearest, totals[k, i])
+            is_far[start + i] = not is_student and nearest < -FAR
+            for k in range(0 if is_far[start + i] else n_classes):
                 scores[start + i, k] += weight * (totals[k, i] + totals[k, size])
     return is_finite
 
@@ -85,3 +93,15 @@ def _take_one(column: Array, size: int, own: Array, is_student: bool, totals: Ar
         square = square if square < cap else cap
         distance = log(1 + square) if is_student else square
         totals[i] += (0.0 if np.isnan(column[i]) else constant) - power * distance
+
+
+def beyond_nearest(scaled: Array, centres: Array) -> Array:
+    """Rows x classes of |scaled - centres|^2 over the last axis, less each row's least.
+
+    As a difference of two squares, it keeps the centres' digits however far the row is.
+    """
+    nearest = ((scaled - centres) ** 2).sum(axis=2).argmin(axis=1)
+    rows, centres = np.arange(len(scaled)), np.broadcast_to(centres, scaled.shape)
+    point, centre = scaled[rows, nearest, None], centres[rows, nearest, None]
+    excess = (((scaled - point) - (centres - centre)) * ((scaled + point) - (centres + centre))).sum(axis=2)
+    return excess - excess.min(axis=1, keepdims=True)

@@ -23,6 +23,7 @@ from minrisk.terms.formula.language import (
 )
 from minrisk.terms.formula.row import Row
 from minrisk.terms.independent.gaussian import LEAST_VARIANCE, GaussianTerm, checked, within_class_variance
+from minrisk.terms.independent.gaussian_kernel import FAR, beyond_nearest
 from minrisk.terms.joint.covariance import Ellipsoids, estimated, factored
 from minrisk.terms.joint.innovations import innovations
 from minrisk.terms.joint.marginals import marginal_formulas
@@ -62,6 +63,9 @@ class MultivariateTerm(EstimatedTerm[Scatter]):
         if not len(self.varying):
             return
         distances = self._linear_distances(values) if self.is_linear else self._distances(values)
+        if not self.is_linear and self.method != "bayes" and (is_far := distances.min(axis=0) > FAR).any():
+            scaled = np.einsum("jn,kji->nki", self._standardised(values[is_far]), self.whitening)
+            distances[:, is_far] = beyond_nearest(scaled, self.centres).T
         log_densities = self._log_densities(distances.T, self.log_volumes, len(self.varying))
         # Rows with gaps, or so far out that only the cap keeps them finite, are taken column by column.
         is_plain = (np.abs(distances) < FARTHEST).all(axis=0)
