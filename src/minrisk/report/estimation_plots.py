@@ -12,7 +12,7 @@ from minrisk.probability.columns import numbers
 from minrisk.report.style import GREY, axes_or_new, colour, finished, legend
 
 if TYPE_CHECKING:
-    from minrisk.decision.diagnosis import Diagnosis
+    from minrisk.decision.diagnostics.diagnosis import Diagnosis
     from minrisk.models.regression.curve import Curve
     from minrisk.probability.families.base import Estimate
 
