@@ -24,11 +24,20 @@ main_job() {
 }
 
 uv build --quiet --wheel --out-dir dist "$checkout"
-uv venv --quiet --python '>=3.11,<3.14' env
+uv venv --quiet --python '>=3.11,<3.15' env
 uv pip install --quiet --python env dist/*.whl
 main_job >/dev/null
 
 uv pip uninstall --quiet --python env minrisk
 uv pip install --quiet --python env "git+file://$checkout"
 main_job >/dev/null
-echo "The wheel and the git URL both install and run."
+
+# The oldest Python and the oldest release of each dependency that pyproject.toml allows.
+rm -rf env
+uv venv --quiet --python 3.11 env
+uv pip install --quiet --python env --resolution lowest-direct -r "$checkout/pyproject.toml" --extra dask
+uv pip install --quiet --python env --no-deps dist/*.whl
+export NUMBA_CACHE_DIR="$work/oldest-kernels"
+main_job >/dev/null
+env/bin/python "$checkout/.ci/smoke.py"
+echo "The wheel and the git URL both install and run, and so do the oldest dependencies."

@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,18 @@ settings.register_profile(
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    """Where everything is installed, a skip means that a test has silently stopped running."""
+    report = yield
+    if os.environ.get("MINRISK_TEST_NO_SKIPS") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Unexpected skip: {report.longrepr}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport
 
 
 class Outcome(NamedTuple):

@@ -20,11 +20,14 @@ class Merge(NamedTuple):
 
 def merges_in(contents: bytes, sheet: str, texts: pl.DataFrame, label: str) -> list[Merge]:
     """Those that repeat a value: not a title or note alone on its row, nor one that widens a column."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     with reading(label, CalamineError):
         book = CalamineWorkbook.from_filelike(io.BytesIO(contents))
-        found = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        try:
+            found = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        except MergedCellsNotSupported:  # OpenDocument
+            return []
     offset = found.start[1] if found.start else 0
     used = [cells.null_count() < texts.height for cells in texts]
     merges = []
