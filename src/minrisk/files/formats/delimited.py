@@ -73,9 +73,8 @@ class DelimitedFile:
             if len(rest) > text.MAX_LINE_BYTES:
                 raise too_long(f"{self._origin} {line}")
             if data := rest + chunk:
-                grid, rest = self._regular(data, line) or self._irregular(data, line)
+                grid, rest, line = self._regular(data, line) or self._irregular(data, line)
                 yield layout.under_header(grid, self._header, self._options)
-                line += data.count(b"\n") - rest.count(b"\n")
         if rest:
             raise self._open_quote(line)
 
@@ -95,8 +94,8 @@ class DelimitedFile:
             lines += breaks.cum_sum() - breaks
         return CellBlock(unguarded(cells) if b"'" in data else cells, lines, self._origin)
 
-    def _regular(self, data: bytes, line: int) -> tuple[CellBlock, bytes] | None:
-        """The chunk's whole rows and the bytes left; None unless it is strict CSV with rows of one width."""
+    def _regular(self, data: bytes, line: int) -> tuple[CellBlock, bytes, int] | None:
+        """The chunk's whole rows, the bytes left and the next line; None unless it is strict, even CSV."""
         quoted, delimiter = b'"' in data, self._delimiter.encode()
         data, rest = quotes.whole_rows(data)
         if not data:
@@ -111,9 +110,9 @@ class DelimitedFile:
             inside = int(_occurrences(grid.cells, self._delimiter).sum()) if quoted else 0
             if not data.count(delimiter) - inside == grid.cells.height * (self._width - 1) > 0:
                 return None
-        return grid, rest
+        return grid, rest, grid.lines[-1] + 1 + _occurrences(grid.cells[-1:], "\n").item()
 
-    def _irregular(self, data: bytes, line: int) -> tuple[CellBlock, bytes]:
+    def _irregular(self, data: bytes, line: int) -> tuple[CellBlock, bytes, int]:
         """As `_regular`, for a chunk with loose quotes, blank lines or ragged rows."""
         self._file.decoded(data, line)
         data, rest = self._strict_rows(data, line)
@@ -127,7 +126,8 @@ class DelimitedFile:
         filled = pl.Series([bool(row.strip(b" \t" + delimiter)) for row in rows], dtype=pl.Boolean)
         if self._width == 1 and (filled & ~filled.shift(fill_value=True)).any():
             note(f'Blank lines in {self.label} are skipped. For a row with no value, write "" or NA.')
-        return grid._replace(cells=grid.cells.select(pl.all().replace("", None))).rows(filled), rest
+        grid = grid._replace(cells=grid.cells.select(pl.all().replace("", None)))
+        return grid.rows(filled), rest, line + data.count(b"\n")
 
     def _strict_rows(self, data: bytes, line: int) -> tuple[bytes, bytes]:
         try:
