@@ -48,7 +48,7 @@ def diagnose(
     Example:
       minrisk diagnose --prevalence 0.5% --sensitivity 99% --specificity 99% --results ++
     """
-    from minrisk.decision import diagnosis
+    from minrisk.decision.diagnostics import diagnosis
 
     costs = _loss(loss, miss_cost, false_alarm_cost, reading)
     found = diagnosis.diagnose(
