@@ -92,6 +92,12 @@ def test_a_cost_finds_its_column_where_the_model_goes_by_position():
     assert decisions.risks[0, 0] == pytest.approx(4 * decisions.posterior[0, 1])
 
 
+def test_truths_that_the_model_lacks_are_noted():
+    model = mr.NaiveBayes().fit({"x": [1.0, 2, 3, 4]}, ["fine", "fraud"] * 2)
+    with pytest.warns(mr.MinriskNote, match="get no weight: theft"):
+        model.decide({"x": [2.0]}, mr.Loss.zero_one(["fine", "fraud", "theft"]))
+
+
 def test_only_a_whole_cost_is_kept_from_the_features():
     loss = missed("2 * amount").with_reject("fee")
     assert (loss.columns, loss.cost_columns) == (("amount", "fee"), ("fee",))

@@ -74,7 +74,10 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         `priors` are the class shares among these rows, or "estimate". `reasons` says why, with up to so many
         columns a row.
         """
-        loss = self.loss if loss is None else loss
+        if loss is None:
+            loss = self.loss
+        elif isinstance(loss, Loss):
+            loss.check(self._core.classes)
         policy = partial(
             Policy.of, self._core, loss, capacity=capacity, prices=prices, priors=priors, n_reasons=reasons
         )
