@@ -4,6 +4,8 @@ The files stand for those that users have saved: once a format is released, they
 Run this again only for a new format: python tests/model_files/make_fixtures.py
 """
 
+import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,10 @@ import polars as pl
 from scipy.sparse import csr_array
 
 import minrisk as mr
+from minrisk.storage.model_file import FORMAT
+from minrisk.storage.tags import TAGS, type_of
 
-FOLDER = Path(__file__).parent / "format1"
+FOLDER = Path(__file__).parent / f"format{FORMAT}"
 CLASSES = np.array(["high", "low"])
 WORDS = [["late", "owed", "逾期", "the"], ["paid", "early", "按时", "the"]]
 LOSS = mr.Loss.by_action({"approve": {"high": 5, "low": 0}, "decline": {"high": 0, "low": 1}})
@@ -86,14 +90,21 @@ def as_input(name, frame):
     return csr_array(frame.to_numpy()) if name.endswith("sparse") else frame
 
 
-def stored(name):
+def stored(path):
     """The cases kept beside a model file, and the posteriors that the model gave them when it was saved."""
-    frame = pl.read_ndjson(FOLDER / f"{name}.jsonl")
+    name, frame = path.stem, pl.read_ndjson(path.with_suffix(".jsonl"))
     return as_input(name, frame.drop("posterior")), np.array(frame["posterior"].to_list())
+
+
+def fields_by_tag():
+    """What the format allows: each tag's fields, in no order."""
+    return {tag: sorted(field.name for field in fields(type_of(tag))) for tag in sorted(TAGS)}
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
+    lines = (f"{json.dumps(tag)}: {json.dumps(names)}" for tag, names in fields_by_tag().items())
+    (FOLDER / "fields.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
     for name, (model, simulated, n_rows) in MODELS.items():
         random = np.random.default_rng(1)
         (X, y), (cases, _) = simulated(n_rows, random), simulated(6, random)

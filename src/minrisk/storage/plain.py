@@ -65,8 +65,9 @@ def from_plain(plain: Any, arrays: list[Array]) -> Any:
 
 
 def _built(kind: Any, values: dict[str, Any]) -> Any:
+    """Every field must be stored: a default would let today's code change an older model."""
     for field in fields(kind):
-        if field.name in values and not _conforms(values[field.name], field.type):
+        if field.name not in values or not _conforms(values[field.name], field.type):
             raise ValueError(f"a wrong kind of value for {kind.__name__}.{field.name}")
     return kind(**values)
 
