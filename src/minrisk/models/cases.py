@@ -70,8 +70,8 @@ class Cases:
         file = open_table(paths, reading)
         if absent := [repr(name) for name in loss.columns if Matcher(file.names)(name) < 0]:
             raise InputError(
-                f"{file.label} has no column {listed(absent)}, which a cost reads. Add the column, or mend the "
-                f"cost in {loss.file or 'the loss'}. The columns are: {listed(file.names, 40)}."
+                f"{file.label} has no column {listed(absent)}, which a cost reads. Add the column, or mend "
+                f"the cost in {loss.file or 'the loss'}. The columns are: {listed(file.names, 40)}."
             )
         return cls(file, classifier, loss.columns, loss.text_columns, target)
 
