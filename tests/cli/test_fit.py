@@ -108,7 +108,7 @@ def test_the_decimal_flag_settles_the_loss_file_too(run, fit, update, loans, tmp
     (tmp_path / "loss.csv").write_text("action;good;bad\napprove;0;1,500\ndecline;1;0\n")
     rows = loans.select("age", "outcome")
     assert "--decimal" in (fit(rows) and update(rows, "--loss", "loss.csv")).err
-    assert update(rows, "--loss", "loss.csv", "--decimal", "comma").code == 0
+    assert update(rows, "--loss", "loss.csv", "--decimal", "comma", "--again").code == 0
     assert "1.5" in run("show", "m.model").out.partition("Loss")[2]
     fit(rows, "--loss", "loss.csv", "--decimal", "point")
     assert "1500" in run("show", "m.model").out.partition("Loss")[2].replace(",", "")
@@ -142,7 +142,7 @@ def test_the_model_remembers_what_means_missing(run, fit, update, loans):
         for number, word in [(None, None), (-999, "unknown")]
     )
     fitted = fit(coded, "--missing=-999", "--missing", "unknown")
-    assert update(coded).code == 0
+    assert update(coded, "--again").code == 0
     assert_alike(mr.load("m.model"), fitted.partial_fit(blank.drop("outcome"), blank["outcome"]), blank)
     np.testing.assert_allclose(decided(run, coded), fitted.predict_proba(blank)[:, 1], atol=1e-9)
     taken_back = decided(run, coded, "--not-missing=-999")
@@ -194,7 +194,7 @@ def test_update_with_a_new_class_needs_a_loss_for_it(fit, update, loans, example
 def test_update_needs_the_models_columns_and_reads_no_others(fit, update, loans):
     fit(loans)
     assert "no column 'income'" in update(loans.drop("income")).err
-    outcome = update(loans.with_columns(opened=pl.lit("01/02/2024")))
+    outcome = update(loans.with_columns(opened=pl.lit("01/02/2024")), "--again")
     assert outcome.code == 0 and "Left out 'opened'" in outcome.err
 
 

@@ -63,6 +63,30 @@ def test_a_variant_that_the_sample_lacks_is_joined():
     assert mr.NaiveBayes().fit({"x": cells}, y).parameters().equals(clean.parameters())
 
 
+@pytest.mark.parametrize("n_rows", [20, 40, 80])
+@pytest.mark.parametrize("code", ["C.A. 5547", "SC/Paris 2123", "85123A"])
+def test_lettered_codes_among_digits_are_no_strays(by_command, n_rows, code):
+    cells, y = [code, *(str(347_001 + 37 * (n // 2)) for n in range(1, n_rows))], "ab" * (n_rows // 2)
+    for model in mr.NaiveBayes().fit({"x": cells}, list(y)), by_command(cells, labels=y):
+        assert model.kinds_ == {"x": "categorical"}
+
+
+def test_a_few_long_digit_strings_stay_codes():
+    model = fitted(thrice("113803", "373451"))
+    assert model.predict_proba({"x": ["113803", "A/5 21171"]})[:, 0] == approx([0.8, 0.5])
+
+
+def test_a_full_stop_makes_no_class(by_command):
+    labels = ["good.", "good", "good", "bad", "bad", "bad"]
+    for model in by_command(list(range(6)), labels=labels), mr.NaiveBayes().fit({"x": range(6)}, labels):
+        assert model.classes_.tolist() == ["bad", "good"]
+
+
+def test_partial_fit_names_new_categories():
+    with pytest.warns(mr.MinriskNote, match="such as 'rented'"):
+        fitted(thrice("own", "rent")).partial_fit({"x": ["rented"]}, ["b"])
+
+
 def test_a_declared_category_stays_one():
     codes = pd.DataFrame({"x": pd.Categorical(thrice(1, 2))})
     polars = pl.DataFrame({"x": thrice("1", "2")}).cast(pl.Categorical)

@@ -10,8 +10,9 @@ from sklearn.utils import column_or_1d
 from minrisk.errors import InputError
 from minrisk.files.reader import TableFile
 from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.unfamiliar import UnfamiliarValues
 from minrisk.models.fitting.examples import Batches, Examples, Source, label_counts, taken_out
-from minrisk.models.fitting.from_files import further_rows, labelled_rows
+from minrisk.models.fitting.from_files import AS_NEW_CATEGORIES, further_rows, labelled_rows
 from minrisk.models.fitting.labelling import spellings_of_classes
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_column
@@ -49,7 +50,10 @@ def source_of(
         return further_rows(X, fitted, *parts) if fitted else labelled_rows(X.labelled(y), *parts)
     if isinstance(X, pl.LazyFrame):
         return _lazy_source(X, parts, known)
-    return Batches.of(Examples.of(*taken_out(X, *parts), known=known))
+    examples = Examples.of(*taken_out(X, *parts), known=known)
+    if fitted:
+        UnfamiliarValues(fitted, AS_NEW_CATEGORIES).check(examples.table)
+    return Batches.of(examples)
 
 
 def _lazy_source(X: pl.LazyFrame, parts: tuple[Any, ...], known: tuple[Any, ...]) -> Source:

@@ -44,7 +44,9 @@ def surveyed_plans(
     for name, survey in surveys.items():
         reading, respell, real = survey.reading(), {}, known.get(name, ())
         if reading.type == "string":
-            respell = words.respellings(words.variants(survey.words, real, letter_case, name), real)
+            respell = words.respellings(
+                words.variants(survey.words, real, letter_case, name, name == labels), real
+            )
             if not stated[name].type:
                 survey.remark_on_units(name)
         plans[name] = ColumnPlan(reading, survey.is_whole and not stated[name].type, respell)

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.tables.table import Names, Table
@@ -17,6 +18,7 @@ from minrisk.tables.values.reading import MEASURED, Reading, Readings
 from minrisk.tables.values.stored import stored_type
 from minrisk.tables.values.words import variants
 
+_MOST_CODES = 20
 # A short cell with a digit and few words, or a boolean.
 _MAY_BE_TYPED = re.compile(
     rf"(?=.{{1,64}}$)(?!(.*?[a-z]{{2}}\b){{5}})(.*\d|({'|'.join(BOOLEANS)})$)", re.IGNORECASE
@@ -52,6 +54,13 @@ def level_counts(table: Table, name: str) -> dict[Any, int]:
     return {level: count for level, count in zip(levels, counts, strict=True) if count and level is not None}
 
 
+def _are_codes(words: Collection[str]) -> bool:
+    """A few long digit strings that are not round, as postcodes and tickets are, were stored so on purpose."""
+    if len(words) > _MOST_CODES or not all(map(str.isdecimal, words)):
+        return False
+    return 2 * sum(len(word) >= 5 and not word.endswith("0") for word in words) > len(words)
+
+
 def _reading_of(sample: Table, name: str, stated: Reading, conventions: Conventions) -> Reading:
     cells = sample.column(name)
     if name in sample.declared and stated.type not in MEASURED:
@@ -62,6 +71,8 @@ def _reading_of(sample: Table, name: str, stated: Reading, conventions: Conventi
     for level, count in level_counts(sample, name).items():
         if (word := str(level).strip()) not in stated.missing_words:
             words[word] += count
+    if not stated.type and cells.dtype == pl.String and _are_codes(words):
+        stated = replace(stated, type="string")
     some = list(words)[:: 1 + len(words) // 500]
     if stated.type != "string" and 20 * sum(map(bool, map(_MAY_BE_TYPED.match, some))) >= max(1, len(some)):
         survey = CellSurvey(stated)

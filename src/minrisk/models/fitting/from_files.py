@@ -17,6 +17,8 @@ from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
 from minrisk.tables.values.reading import Reading
 
+AS_NEW_CATEGORIES = "They count as new categories."
+
 
 def for_training(file: TableFile, recipe: Recipe, target: str) -> TableFile:
     """The file, with each column whose kind the recipe gives read as that kind."""
@@ -75,7 +77,7 @@ def further_rows(
         note(
             f"Left out {listed(extra)}, which the model lacks. If one counts the rows, give it as the weight."
         )
-    unfamiliar = UnfamiliarValues(classifier, "They count as new categories.")
+    unfamiliar = UnfamiliarValues(classifier, AS_NEW_CATEGORIES)
 
     def checked() -> Iterator[Table]:
         for table, _ in cases:

@@ -24,7 +24,7 @@ def classes_of_labels(counts: Mapping[Any, int], known: Sequence[Any], are_final
             if isinstance(label, str):
                 classes[label] = word = label if label in real else label.strip()
                 words[word] += count
-        spelling: dict[Any, Any] = respellings(variants(words, real), real)
+        spelling: dict[Any, Any] = respellings(variants(words, real, are_labels=True), real)
         numbers = [label for label in counts if not isinstance(label, str)]
         position_of = Matcher(numbers)
         for word in words.keys() - real:

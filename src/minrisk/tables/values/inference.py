@@ -1,5 +1,6 @@
 """Choosing a column's reading from its cells."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,6 +20,8 @@ _MOST_LEVELS = 12
 # Leading zeros, or more digits than an integer holds. A label may also have a zero that 1.1 lacks.
 _CODE = r"^\s*(?:0[0-9]+(?:\.[0-9]+)?|[0-9]{19,})\s*$"
 _LABEL_CODE = _CODE + r"|[.,][0-9]*[1-9]0+\s*$"
+# Capitals beside digits, as in PC 17599 or 85123A. About 3000 and 5000K are amounts.
+_LETTERED_CODE = re.compile(r"(?:[A-Z](?:[^a-z]*|[^ ]*/.*)[0-9]{3}|[0-9]{4,}[A-JLN-Z][A-Z]?)")
 _QUANTITY = r"^[-+]?[0-9][0-9.,]* ?([^0-9.,\s]{1,8})$"
 
 
@@ -155,6 +158,12 @@ class CellSurvey:
 
     def _is_categorical(self, n_words: int, n_distinct: int) -> bool:
         """Whether the words among numbers are values in their own right, and not strays."""
+        if (
+            self.is_whole
+            and n_distinct
+            and 2 * sum(map(bool, map(_LETTERED_CODE.fullmatch, self.words))) >= n_distinct
+        ):
+            return True
         share = n_words / (n_words + self.n_numbers)
         if self.is_whole and len(self._levels) <= _MOST_LEVELS:
             # A short scale with a named step, such as 1, 2, 3, more.

@@ -28,7 +28,11 @@ def clean(cells: pl.Series, reading: Reading) -> pl.Series:
 
 
 def variants(
-    counts: Mapping[str, int], known: Collection[str] = (), letter_case: str | None = None, name: str = ""
+    counts: Mapping[str, int],
+    known: Collection[str] = (),
+    letter_case: str | None = None,
+    name: str = "",
+    are_labels: bool = False,
 ) -> list[list[str]]:
     """The spellings (in case, spacing or Unicode form) of each category, a known or the commonest one first.
 
@@ -40,16 +44,17 @@ def variants(
         counts.values()
     ):
         return []
-    if len(set(map(folded, counts))) == len(counts):
+    key = _without_full_stop if are_labels else folded
+    if len(set(map(key, counts))) == len(counts):
         return [[value] for value in counts]
     styles = Counter[tuple[bool, bool]]()
     for value, count in counts.items():
         styles[_style(value)] += count
     groups = defaultdict(list)
     for value in sorted(counts, key=lambda v: (-counts[v], -styles[_style(v)], len(v), not v.isascii(), v)):
-        groups[folded(value)].append(value)
+        groups[key(value)].append(value)
     varied = {
-        key: group for key, group in groups.items() if len(group) > 1 and not all(v in known for v in group)
+        text: group for text, group in groups.items() if len(group) > 1 and not all(v in known for v in group)
     }
     if letter_case is None and set(groups) not in _ANSWERS and _case_has_meaning(varied, counts):
         if name:
@@ -62,6 +67,12 @@ def variants(
 def respellings(groups: list[list[str]], known: Collection[str] = ()) -> dict[str, str]:
     """From each of the `variants` that is not known, to the first of its group."""
     return {variant: first for first, *others in groups for variant in others if variant not in known}
+
+
+def _without_full_stop(label: str) -> str:
+    """A typed 'good.' is no class of its own."""
+    text = folded(label)
+    return text[:-1] if text.endswith((".", "。")) and text[-2:-1].isalpha() else text
 
 
 def _style(value: str) -> tuple[bool, bool]:
