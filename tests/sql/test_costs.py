@@ -162,6 +162,8 @@ def test_a_row_without_a_cost_gets_null_or_a_remedy_that_works(database, model, 
         ("a + INTERVAL '1 month'", "30 days"),
         ("SUBSTR(s, a) = 'b'", "whole number"),
         ("'open", "quote"),
+        ("LENGTH(CONCAT())", "number of arguments"),
+        ("'a' ~ '('", "unclosed group"),
     ],
 )
 def test_a_cost_without_a_meaning_is_refused(cost, message):

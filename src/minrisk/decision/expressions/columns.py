@@ -27,10 +27,7 @@ def evaluated(text: str, cost: Step, table: Table | None) -> Array:
             f"Its columns are: {listed(table.names, 30)}. Put a name with spaces or signs in double quotes."
         )
     cells = {(view, name): _view(table, table.names[find(name)], view) for view, name in wanted}
-    try:
-        values = np.broadcast_to(computed(cost, cells), table.n_rows)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(f"The cost {text!r} cannot be computed: {str(error).splitlines()[0]}") from None
+    values = np.broadcast_to(computed(cost, cells), table.n_rows)
     if not np.isfinite(values).all():
         row = int(np.argmin(np.isfinite(values)))
         shown = {name: table.column(table.names[find(name)])[row] for _, name in wanted}

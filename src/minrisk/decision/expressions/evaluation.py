@@ -12,6 +12,7 @@ import polars as pl
 from minrisk.compute.jit import Array
 from minrisk.decision.expressions.functions import LARGEST_DIGITS, PLAIN_NUMBER, like_as_regex
 from minrisk.decision.expressions.steps import COMPARISONS, Step, letter_cases
+from minrisk.errors import InputError
 
 
 def computed(cost: Step, cells: Mapping[tuple[str, str], Any]) -> Array:
@@ -45,7 +46,10 @@ def _result(of: Step, operands: list[Any]) -> Any:
     columns = [
         cell.first() if np.size(each) == 1 else cell for cell, each in zip(cells, operands, strict=True)
     ]
-    result = pl.select(_on_texts(of.operation, of.data, *columns)).to_series()
+    try:
+        result = pl.select(_on_texts(of.operation, of.data, *columns)).to_series()
+    except pl.exceptions.ComputeError as error:  # a bad regular expression
+        raise InputError(f"A cost cannot be computed: {str(error).partition(chr(10) * 2)[0]}") from None
     return result if of.is_text else result.cast(pl.Float64).to_numpy()
 
 

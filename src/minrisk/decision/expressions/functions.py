@@ -116,6 +116,10 @@ def _replace(text: Step, old: str, new: str) -> Step:
     return _text("replace", text, data=(old, new)) if old else text
 
 
+def _concatenated(first: Step, *others: Step) -> Step:
+    return _text("||", *(_text("coalesce", text, constant("")) for text in (first, *others)))
+
+
 def _sign(x: Step) -> Step:
     return step(">", x, 0) - (x < 0)
 
@@ -165,7 +169,7 @@ FUNCTIONS: dict[str, tuple[str, Callable[..., Step]]] = {
     "left": ("ti", lambda text, length: _substring(text, 1, length)),
     "right": ("ti", _right),
     "replace": ("ts", _replace),
-    "concat": ("t", lambda *texts: _text("||", *(_text("coalesce", text, constant("")) for text in texts))),
+    "concat": ("t", _concatenated),
 }
 TEXT_FUNCTIONS = (
     "lower",

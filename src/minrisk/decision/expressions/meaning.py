@@ -113,7 +113,7 @@ class _Translation:
                 return self._call(sides, parts)
             case "extract":
                 return functions.time_part(node.name.lower(), self._number(node.expression))
-            case "date":
+            case "date" if parts:
                 return milliseconds(self._number(node.this)) // functions.MILLISECONDS_A_DAY
             case "cast" | "trycast":
                 return self._cast(node)
