@@ -23,7 +23,9 @@ ROOT = Path(__file__).parents[1]
 def pytest_runtest_makereport():
     """Where everything is installed, a skip means that a test has silently stopped running."""
     report = yield
-    if os.environ.get("MINRISK_TEST_NO_SKIPS") and report.skipped and not hasattr(report, "wasxfail"):
+    # scikit-learn's checks skip themselves where they do not apply, as for array libraries.
+    is_expected = hasattr(report, "wasxfail") or "-check_" in report.nodeid
+    if os.environ.get("MINRISK_TEST_NO_SKIPS") and report.skipped and not is_expected:
         report.outcome, report.longrepr = "failed", f"Unexpected skip: {report.longrepr}"
     return report
 
