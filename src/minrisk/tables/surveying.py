@@ -55,7 +55,7 @@ def level_counts(table: Table, name: str) -> dict[Any, int]:
 
 
 def _are_codes(words: Collection[str]) -> bool:
-    """A few long digit strings that are not round, as postcodes and tickets are, were stored so on purpose."""
+    """Whether these are a few long digit strings that are not round, as postcodes and tickets are."""
     if len(words) > _MOST_CODES or not all(map(str.isdecimal, words)):
         return False
     return 2 * sum(len(word) >= 5 and not word.endswith("0") for word in words) > len(words)
