@@ -22,6 +22,6 @@ assert mr.read_table("a.xlsx").rows() == [("north", 1), ("north", 2)]
 
 with held("loans.model"):
     model = mr.load("loans.model")
-cases = dd.read_csv("new_loans.csv").repartition(npartitions=2)
+cases = dd.read_csv("new_loans.csv", assume_missing=True).repartition(npartitions=2)
 assert len(model.predict_proba(cases).compute()) == len(cases)
 assert "mean" in str(mr.estimate([1.0, 2.0, 4.0], "gaussian"))

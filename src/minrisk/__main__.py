@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from typing import TextIO
 
 
 def run() -> None:
@@ -17,11 +18,12 @@ def run() -> None:
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), line_buffering=True)
     from minrisk.cli.app import main
 
+    output = sys.stdout  # Typer puts another in its place once a pipe is closed
     try:
         main()
     finally:
         gc.freeze()
-        _finish_output()
+        _finish(output)
 
 
 def _unwind_when_stopped() -> None:
@@ -31,12 +33,12 @@ def _unwind_when_stopped() -> None:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
 
 
-def _finish_output() -> None:
+def _finish(output: TextIO) -> None:
     """Output that cannot be written gives exit code 1, and Python must not try it again as it ends."""
     try:
-        sys.stdout.flush()
+        output.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), output.fileno())
         sys.exit(1)
 
 
