@@ -132,7 +132,7 @@ def test_several_rows_for_each_customer_are_honest(how):
 
 
 def test_repeats_are_found_in_a_table_far_larger_than_the_sample(monkeypatch):
-    monkeypatch.setattr("minrisk.models.fitting.fit.PLANNING_ROWS", 2000)
+    monkeypatch.setattr("minrisk.models.fitting.passes.PLANNING_ROWS", 2000)
     X, y, who = visits(2500, each=4)
     model = mr.BayesClassifier(columns={"who": "categorical"}).fit(X.assign(who=who), y)
     assert_honest(model, NEW[0].assign(who=-1), NEW[1])

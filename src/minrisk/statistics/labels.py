@@ -53,6 +53,28 @@ class Labels:
         return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes, units)
 
 
+@dataclass(frozen=True)
+class Classes:
+    """The statistic of a term that counts nothing: each class's place among its plan's, from 1, or else 0."""
+
+    places: Array
+
+    @classmethod
+    def among(cls, planned: tuple[Any, ...], classes: tuple[Any, ...]) -> "Classes":
+        """Of some rows' classes."""
+        return cls(
+            np.array([planned.index(name) + 1 if name in planned else 0 for name in classes], np.int64)
+        )
+
+    def merged(self, other: "Classes") -> "Classes":
+        """Of both sets of rows."""
+        return Classes(np.maximum(self.places, other.places))
+
+    def among_classes(self, positions: Array, n_classes: int) -> "Classes":
+        """The same in a longer or reordered list of classes."""
+        return Classes(among_classes(self.places, positions, n_classes))
+
+
 def totals_by_code(codes: Array, weights: Array | None, n_codes: int) -> Array:
     """The weight or number of the rows that have each int32 code. Code -1 counts for none."""
     totals = np.zeros((4, n_codes + 1))

@@ -74,7 +74,7 @@ def repeats(copies: float, n_observations: float, are_uneven: bool = False) -> F
 
 
 def _leaks(tables: list[Contingency]) -> Iterator[Finding]:
-    for column, is_by_gaps in leaks(tables):
+    for column, is_by_gaps in dict(leaks(tables)).items():
         subject = f"Whether {column!r} is filled in" if is_by_gaps else f"The column {column!r}"
         message = (
             f"{subject} all but gives the outcome away. If it is only known after the outcome, new cases "

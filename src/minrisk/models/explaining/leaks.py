@@ -18,7 +18,9 @@ def leaks(tables: list[Contingency]) -> Iterator[tuple[str, bool]]:
     """(column, whether it leaks by being filled in or not)."""
     tables = [table for table in tables if (table.counts.sum(axis=0) >= _FEWEST_ROWS).sum() > 1]
     shares = [_share_of_values(table) for table in tables]
-    is_lone = sum(share > _ORDINARY for share in shares) == 1
+    is_lone = (
+        len({table.column for table, share in zip(tables, shares, strict=True) if share > _ORDINARY}) == 1
+    )
     for (column, counts, is_ordered), share in zip(tables, shares, strict=True):
         if _share_of_gaps(counts) > _BY_GAPS:
             yield column, True

@@ -2,27 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
-from minrisk.errors import InputError, listed, note
+from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples, Source, united_classes
+from minrisk.models.fitting.examples import Source, united_classes
+from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.census import Census
-from minrisk.models.plans.textbook import naive_terms, with_beliefs
+from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Overrides, Schema
 from minrisk.tables.values.equality import Matcher
-from minrisk.terms.term import Term
 
-PLANNING_ROWS = 40_000
-_ROWS_FOR_KINDS = 4000
 NOTHING_TO_LEARN = "There is nothing to learn from: no row has both a label and a weight above zero."
 
 
@@ -45,62 +42,15 @@ def fit(
     sample = replace(sample, table=schema.aligned(sample.table))
     unfitted = Classifier(recipe, schema, (), np.zeros(0), (), 0.0, loss=loss)
     if recipe.model == "auto":
-        fitted = _default(unfitted, overrides, sample, source, n_jobs)
+        from minrisk.models.fitting.default import fitted_default
+
+        fitted = fitted_default(unfitted, overrides, sample, source, n_jobs)
     else:
         fitted = _textbook(unfitted, sample, source, n_jobs, remember)
     fitted = replace(fitted, planned_total=float(fitted.observed.sum()))
     if known == fitted.classes:
         return fitted
     return with_statistics(fitted, statistics_of(fitted).merged(Statistics.empty(known, len(fitted.terms))))
-
-
-def drawn(recipe: Recipe, source: Source) -> Sample:
-    """The planning sample. Naive Bayes needs only enough rows to tell the columns' kinds, unless it bins."""
-    kinds = recipe.columns.values() if isinstance(recipe.columns, Mapping) else [recipe.columns]
-    size = (
-        _ROWS_FOR_KINDS if recipe.model in ("naive", "gaussian") and "kernel" not in kinds else PLANNING_ROWS
-    )
-    return source.fold(partial(Sample.of, size=size, seed=recipe.seed), Sample.merged)
-
-
-def accumulated(
-    terms: tuple[Term, ...], schema: Schema, source: Source, n_jobs: int | None, scales: dict[Any, float]
-) -> Statistics:
-    """The terms' statistics over a source, with the weights of each class in `scales` multiplied by that."""
-    plan = tuple(term if term.statistic is None else term.with_statistic(None) for term in terms)
-    summed = source.fold(partial(_statistics_of_batch, plan, schema, scales, n_jobs), Statistics.merged)
-    if count := summed.n_unlabelled:
-        note(f"Left out {count:,} {'row' if count == 1 else 'rows'} without a label.")
-    return summed
-
-
-def statistics_of(classifier: Classifier) -> Statistics:
-    """The statistics that a classifier holds."""
-    return Statistics(
-        classifier.classes, classifier.totals, tuple(term.statistic for term in classifier.terms)
-    )
-
-
-def with_statistics(classifier: Classifier, summed: Statistics) -> Classifier:
-    """The classifier's plan and weights, with these statistics."""
-    terms = tuple(
-        term.with_statistic(statistic)
-        for term, statistic in zip(classifier.terms, summed.by_term, strict=True)
-    )
-    weights = classifier.weights and classifier.weights.among_classes(classifier.classes, summed.classes)
-    terms = with_beliefs(terms, classifier.recipe, classifier.schema, summed.classes)
-    return replace(classifier, classes=summed.classes, totals=summed.totals, terms=terms, weights=weights)
-
-
-def _statistics_of_batch(
-    terms: tuple[Term, ...],
-    schema: Schema,
-    scales: dict[Any, float],
-    n_jobs: int | None,
-    batch: Examples,
-    _: int,
-) -> Statistics:
-    return Statistics.of(replace(batch, table=schema.aligned(batch.table)), terms, scales, n_jobs)
 
 
 def _checked(recipe: Recipe, loss: Loss | None, sample: Sample, classes: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -123,28 +73,6 @@ def _checked(recipe: Recipe, loss: Loss | None, sample: Sample, classes: tuple[A
     if loss is not None:
         as_loss(loss, known)
     return known
-
-
-def _default(
-    unfitted: Classifier, overrides: Overrides, sample: Sample, source: Source, n_jobs: int | None
-) -> Classifier:
-    """Without two classes of two observations nothing can be held out, so the terms are naive Bayes's."""
-    from minrisk.models.fitting.survey import Survey
-    from minrisk.models.plans.default.plan import default_plan
-    from minrisk.models.weighing.learning import weighed
-
-    recipe = unfitted.recipe
-    survey = Survey.of(sample, unfitted.schema, recipe.seed)
-    schema = survey.without_names_of_units(unfitted.schema, sample, overrides)
-    if has_rivals := np.count_nonzero(survey.sample.population > 1.5) > 1:
-        terms, sample = default_plan(schema, survey.sample, recipe.seed, n_jobs)
-    else:
-        terms = naive_terms(recipe, schema, survey.sample)
-    summed = accumulated(tuple(terms), schema, source, n_jobs, survey.scales)
-    fitted = with_statistics(
-        replace(unfitted, schema=schema, terms=tuple(terms), census=survey.census(summed)), summed
-    )
-    return weighed(fitted, sample, n_jobs) if has_rivals and terms else fitted
 
 
 def _textbook(

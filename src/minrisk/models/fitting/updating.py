@@ -8,13 +8,8 @@ import numpy as np
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Source
-from minrisk.models.fitting.fit import (
-    NOTHING_TO_LEARN,
-    accumulated,
-    drawn,
-    statistics_of,
-    with_statistics,
-)
+from minrisk.models.fitting.fit import NOTHING_TO_LEARN
+from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.fitting.survey import Survey, fingerprint, likeness_of

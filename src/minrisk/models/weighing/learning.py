@@ -24,8 +24,11 @@ _ODDS_OF_SIGNAL, _LEAST_ODDS_OF_SIGNAL = 5.0, -3.0
 _HEAVIEST = 10  # times the mean weight
 
 
-def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Classifier:
-    """Fit the weights on the planning sample, scored as held-out observations."""
+def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple[Classifier, Labels, Array]:
+    """Fit the weights on the planning sample, scored as held-out observations.
+
+    Also gives the rows as they counted, and rows x classes of their log scores under those weights.
+    """
     terms, n_classes, totals = classifier.terms, len(classifier.classes), classifier.observed
     labels = replace(sample.labels, weights=_tests(sample.labels, totals) * _has_peer(sample.labels))
     n_rows = max(1.0, labels.weights.sum())
@@ -55,7 +58,7 @@ def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Class
     kept = np.concatenate([parts, np.arange(len(theta))[-n_classes:]])
     precision, spreads = curvature[np.ix_(kept, kept)], margins.spreads()[parts]
     weights = Weights(theta[parts], theta[-n_classes:], precision, spreads, float(evidence))
-    return replace(classifier, terms=terms, weights=weights)
+    return replace(classifier, terms=terms, weights=weights), labels, margins.scores(theta)
 
 
 def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Classifier:

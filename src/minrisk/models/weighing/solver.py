@@ -50,6 +50,12 @@ class Margins:
         weighted = (values.astype(np.float32) @ self.by_part).reshape(self.rivals.shape)
         return weighted + intercepts[self.rivals] - intercepts[self.labels.codes]
 
+    def scores(self, theta: Array) -> Array:
+        """Rows x classes of log posteriors, up to a constant for each row."""
+        scores = np.zeros((len(self.labels), self.labels.n_classes))
+        scores[np.arange(len(scores)), self.rivals] = self.offsets + self.linear(theta)
+        return scores
+
     def loss(self, margins: Array) -> tuple[float, Array]:
         """The weighted log loss, and each rival's probability."""
         top = np.maximum(margins.max(axis=0), 0)

@@ -46,11 +46,11 @@ class Weights:
         )
         return Weights(values, intercepts, precision, spreads, evidence)
 
-    def extended(self, values: Array) -> "Weights":
-        """With more parts after the others, whose weights are yet to be learnt."""
+    def extended(self, values: Array, certainty: float = 1.0, spread: float = 1.0) -> "Weights":
+        """With more parts after the others, whose weights have this precision."""
         at = np.full(len(values), len(self.values))
         precision = np.insert(np.insert(self.precision, at, 0, axis=0), at, 0, axis=1)
         new = np.arange(len(values)) + len(self.values)
-        precision[new, new] = 1
-        spreads = np.append(self.spreads, np.ones(len(values)))
+        precision[new, new] = certainty
+        spreads = np.append(self.spreads, np.full(len(values), spread))
         return replace(self, values=np.append(self.values, values), precision=precision, spreads=spreads)

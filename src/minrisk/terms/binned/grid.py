@@ -1,7 +1,7 @@
 """Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
@@ -15,6 +15,7 @@ from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher, in_order
+from minrisk.terms.binned.clock import Clock
 
 MOST_BINS, N_CODES = 255, 256
 FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
@@ -26,6 +27,7 @@ class Grid:
 
     A category's code is its place in its column's `levels`, or one past the last for any other value.
     `complete` names the columns that had next to no gaps when the grid was planned.
+    `clocks` gives, by position, the numeric columns that are readings of a time. Such a column may recur.
     """
 
     numeric: Names
@@ -33,6 +35,7 @@ class Grid:
     categorical: Names = ()
     levels: tuple[tuple[Any, ...], ...] = ()
     complete: Names = ()
+    clocks: dict[int, Clock] = field(default_factory=dict)
 
     @classmethod
     def planned(
@@ -40,7 +43,7 @@ class Grid:
     ) -> "Grid":
         """Bins of about equal weight, and the commonest categories."""
         values = sample.numbers(numeric) if numeric else np.empty((sample.n_rows, 0))
-        edges = tuple(_edges(column.astype(float), labels.weights, bins) for column in values.T)
+        edges = tuple(even_edges(column.astype(float), labels.weights, bins) for column in values.T)
         counted = CategoryCounts.of(sample.categories(categorical), labels)
         totals = counted.counts.sum(axis=1)
         by_column = np.split(totals, counted.starts[1:-1])
@@ -48,11 +51,26 @@ class Grid:
         complete = tuple(name for name, n in zip(numeric + categorical, gaps, strict=True) if n < FEWEST_ROWS)
         return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)), complete)
 
-    def of_columns(self, kept: set[str]) -> "Grid":
-        """The grid of some of its columns."""
-        edges = {name: own for name, own in zip(self.numeric, self.edges, strict=True) if name in kept}
-        levels = {name: own for name, own in zip(self.categorical, self.levels, strict=True) if name in kept}
-        return Grid(tuple(edges), tuple(edges.values()), tuple(levels), tuple(levels.values()), self.complete)
+    def having(self, kept: list[int]) -> "Grid":
+        """The grid of the columns at some rising positions."""
+        numeric = [j for j in kept if j < len(self.numeric)]
+        others = [j - len(self.numeric) for j in kept[len(numeric) :]]
+        return Grid(
+            tuple(self.numeric[j] for j in numeric),
+            tuple(self.edges[j] for j in numeric),
+            tuple(self.categorical[j] for j in others),
+            tuple(self.levels[j] for j in others),
+            self.complete,
+            {place: self.clocks[j] for place, j in enumerate(numeric) if j in self.clocks},
+        )
+
+    def label(self, j: int) -> str:
+        """Column j, for people to read."""
+        return f"{self.columns[j]} ({self.clocks[j].name})" if j in self.clocks else self.columns[j]
+
+    def names_of(self, positions: Iterable[int]) -> Names:
+        """The table's columns that these come from, once each."""
+        return tuple(dict.fromkeys(self.columns[j] for j in positions))
 
     @property
     def columns(self) -> Names:
@@ -67,7 +85,8 @@ class Grid:
     def check(self) -> None:
         """Raise ValueError unless the edges rise and every code fits in a byte."""
         require(
-            len(self.edges) == len(self.numeric) and len(set(self.columns)) == len(self.columns), "columns"
+            len(self.edges) == len(self.numeric) and set(self.clocks) <= set(range(len(self.numeric))),
+            "columns",
         )
         for edges in self.edges:
             checks.floats(edges, edges.size)
@@ -77,8 +96,9 @@ class Grid:
 
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         """(numeric column, about its mean and standard deviation). Its edges stand for its rows."""
-        named = zip(self.numeric, self.edges, strict=True)
-        return ((name, (edges.mean(), edges.std())) for name, edges in named if len(edges) > 2)
+        for j, (name, edges) in enumerate(zip(self.numeric, self.edges, strict=True)):
+            if len(edges) > 2 and j not in self.clocks:
+                yield name, (edges.mean(), edges.std())
 
     def codes(self, table: Table) -> Array:
         """Columns x rows of uint8."""
@@ -105,9 +125,17 @@ class Grid:
 
     def numbers(self, table: Table) -> Array:
         """Numeric columns x rows of float64."""
-        return table.derived(
-            ("numbers", self.numeric), lambda: np.array(table.numbers(self.numeric).T, float, order="C")
-        )
+
+        def read() -> Array:
+            names = tuple(dict.fromkeys(self.numeric)) if self.clocks else self.numeric
+            values = np.array(table.numbers(names).T, float, order="C")
+            if self.clocks:
+                values = values[[names.index(name) for name in self.numeric]]
+                for j, clock in self.clocks.items():
+                    values[j] = clock.read(values[j])
+            return values
+
+        return table.derived(("numbers", self.numeric, *self.clocks.items()), read)
 
     def _codes(self, table: Table) -> Array:
         codes = np.empty((len(self.columns), table.n_rows), np.uint8)
@@ -134,7 +162,9 @@ class Grid:
     @cached_property
     def _fingerprint(self) -> bytes:
         """Equal grids share their codes, also when each was read from a file."""
-        return blake2b(repr((self.columns, self.levels)).encode() + self._padded_edges.tobytes()).digest()
+        return blake2b(
+            repr((self.columns, self.levels, self.clocks)).encode() + self._padded_edges.tobytes()
+        ).digest()
 
 
 def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
@@ -142,7 +172,7 @@ def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
     return (None, *sorted(in_order(weight_of), key=lambda level: -weight_of[level])[: MOST_BINS - 1])
 
 
-def _edges(values: Array, weights: Array, bins: int) -> Array:
+def even_edges(values: Array, weights: Array, bins: int) -> Array:
     """Edges between distinct values. A value that outweighs a bin takes one bin, and no more."""
     present = ~np.isnan(values)
     mass: Array

@@ -49,7 +49,7 @@ class GroupsTerm(ShrunkTerm[Counts]):
     @property
     def parts(self) -> list[Part]:
         return [
-            Part("group" if len(group) > 1 else "cut points", tuple(self.grid.columns[j] for j in group))
+            Part("group" if len(group) > 1 else "cut points", self.grid.names_of(group))
             for group in self.groups
         ]
 

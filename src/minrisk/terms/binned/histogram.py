@@ -50,14 +50,17 @@ class HistogramTerm(ShrunkTerm[Counts]):
 
     @property
     def parts(self) -> list[Part]:
-        return [Part("kernel", (column,)) for column in self.columns]
+        return [
+            Part(clock.name if (clock := self.grid.clocks.get(j)) else "kernel", (column,))
+            for j, column in enumerate(self.grid.numeric)
+        ]
 
     def cells(self, table: Table) -> Array:
-        return self.grid.codes(table)[: len(self.columns)].astype(np.int32)
+        return self.grid.codes(table)[: len(self.grid.numeric)].astype(np.int32)
 
     @cached_property
     def starts(self) -> Array:
-        return starts_of(self.grid.sizes[: len(self.columns)])
+        return starts_of(self.grid.sizes[: len(self.grid.numeric)])
 
     @cached_property
     def cell_counts(self) -> Array:
@@ -77,12 +80,12 @@ class HistogramTerm(ShrunkTerm[Counts]):
         return smooth
 
     def cell_formulas(self, row: Row) -> Iterator[Formula]:
-        return (row.code(self.grid, j) for j in range(len(self.columns)))
+        return (row.code(self.grid, j) for j in range(len(self.grid.numeric)))
 
     def check(self, n_classes: int) -> None:
         self.grid.check()
         super().check(n_classes)
-        require(self.grid.numeric[: len(self.columns)] == self.columns, "columns")
+        require(set(self.grid.numeric) == set(self.columns), "columns")
         require(min(self.widths) > 0, "width")
 
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
@@ -90,14 +93,15 @@ class HistogramTerm(ShrunkTerm[Counts]):
 
     def contingencies(self, totals: Array) -> Iterator[Contingency]:
         return (
-            Contingency(column, own, True) for column, own in zip(self.columns, self.by_part, strict=True)
+            Contingency(column, own, True)
+            for column, own in zip(self.grid.numeric, self.by_part, strict=True)
         )
 
     def averages(self) -> Iterator[Averages]:
         yield Averages.of_cells(self.contingencies(np.empty(0)), self.cells)
 
     def parameters(self) -> Iterator[Parameter]:
-        for j, column in enumerate(self.columns):
+        for j, column in enumerate(map(self.grid.label, range(len(self.grid.numeric)))):
             ratios = np.exp(self.log_likelihoods[self.starts[j] + 1 : self.starts[j + 1]])
             for edge, ratio in zip([*self.grid.edges[j].tolist(), np.inf], ratios, strict=True):
                 yield Parameter(column, "likelihood ratio up to", edge, ratio)

@@ -13,44 +13,34 @@ from minrisk.statistics import checks
 from minrisk.statistics.checks import require
 from minrisk.statistics.counts import Counts
 from minrisk.statistics.labels import Labels
-from minrisk.tables.table import Names, Table
+from minrisk.tables.table import Table
 from minrisk.terms.binned.cells import add_looked_up
-from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.shrunk import ratios_without_row, shrunk_ratios
-from minrisk.terms.binned.trees import Trees, shaping_rows
+from minrisk.terms.binned.tree_term import TreeTerm
+from minrisk.terms.binned.trees import shaping_rows
 from minrisk.terms.formula.language import (
     Formula,
-    Value,
     call,
-    choice,
-    is_among,
     kept,
     looked_up,
     total,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.term import Part, Role, Term
+from minrisk.terms.term import Part, Role
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class PartitionsTerm(Term[Counts]):
+class PartitionsTerm(TreeTerm[Counts]):
     """Each tree cuts the rows into cells, and a cell's counts give a ratio P(cell | class) / P(cell).
 
     The two parts pool the trees: the log of their mean ratio, and the mean of their log ratios.
-    A row goes down a tree only as far as its values are known to the grid, and is scored where it stops.
     """
 
-    grid: Grid
-    trees: Trees
     seed: int
     family: str
     strength: float = 0.5
 
     role = Role(tie=10.0, usual_weight=0.15, is_joint=True, is_searched=True)
-
-    @property
-    def columns_read(self) -> Names:
-        return self.grid.columns
 
     def summarise(self, table: Table, labels: Labels) -> Counts:
         return Counts.of(self._cells(table), self.trees.starts, labels)
@@ -97,8 +87,6 @@ class PartitionsTerm(Term[Counts]):
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)
-        self.grid.check()
-        self.trees.check(len(self.grid.columns))
         checks.counts(self.statistic.counts, self.trees.starts[-1], n_classes)
         require(self.strength > 0, "strength")
 
@@ -128,34 +116,6 @@ class PartitionsTerm(Term[Counts]):
     def _lookup(self) -> Array:
         ratios = self.ratios
         return padded(np.hstack([ratios, np.log(ratios)]))
-
-    def _stops(self, row: Row) -> Iterator[tuple[Formula, list[int]]]:
-        """For each tree, the nodes at which a row can stop, and the place among them where it does."""
-        trees, grid = self.trees, self.grid
-        codes = {j: row.code(grid, j) for j in trees.used_columns}
-        unplanned = {j: row.unplanned(grid, j) for j in codes if grid.is_unplanned[j].any()}
-        sides = np.unpackbits(trees.masks.astype("<u8").view(np.uint8), axis=1, bitorder="little").view(bool)
-        sizes = trees.node_totals(np.ones((trees.starts[-1], 1)))[:, 0]
-
-        def place(node: int, unasked: set[int], nodes: list[int]) -> Value:
-            """Only the smaller side of a cut is nested, so n leaves nest at most log2(n) deep."""
-            branches: list[tuple[Formula, Value]] = []
-            while not trees.is_leaf[node]:
-                j, child = int(trees.columns[node]), int(trees.children[node])
-                if j in unasked:
-                    branches.append((unplanned[j] > 0, len(nodes)))
-                    nodes.append(node)
-                    unasked = unasked - {j}
-                side = int(sizes[child + 1] < sizes[child])
-                is_smaller = is_among(codes[j], sides[node, : grid.sizes[j]] == side)
-                branches.append((is_smaller, place(child + side, unasked, nodes)))
-                node = child + 1 - side
-            nodes.append(node)
-            return choice(*branches, otherwise=len(nodes) - 1) if branches else len(nodes) - 1
-
-        for root in trees.roots.tolist():
-            nodes: list[int] = []
-            yield kept(place(root, set(unplanned), nodes)), nodes
 
     def _cells(self, table: Table) -> Array:
         return self.trees.cells(self.grid.codes(table))

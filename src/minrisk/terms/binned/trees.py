@@ -69,9 +69,13 @@ class Trees:
         """Trees x rows of int32: the leaf, numbered within its tree, from columns x rows of codes."""
         return self._descended(codes, self._cell_of_node)
 
+    def leaves(self, codes: Array) -> Array:
+        """Trees x rows of int32: the leaf, numbered among all the nodes."""
+        return self._descended(codes, self._nodes)
+
     def stops(self, codes: Array, unplanned: Array) -> Array:
         """Trees x rows of int32: the node at which a row meets a leaf, or a cut of an unplanned value."""
-        stops = self._descended(codes, self._nodes)
+        stops = self.leaves(codes)
         if len(rows := np.flatnonzero(unplanned.any(axis=0))):
             _walk(codes, unplanned, rows, *self._arrays, np.empty((0, 0)), np.empty((0, 0, 0)), stops)
         return stops

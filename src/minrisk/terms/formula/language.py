@@ -114,6 +114,16 @@ def edges_below(number: Formula, edges: Array) -> Formula:
     return Formula("edges below", (kept(number),), edges)
 
 
+def place_among(number: Formula, rising: Array) -> Formula:
+    """Where a number is among some values, or one past the last if it is missing or not among them."""
+    table, below, number = constants(np.append(rising, 0)), kept(0), kept(number)
+    for power in reversed(range(len(rising).bit_length())):  # a binary search
+        probe = kept(call("least", below + ((1 << power) - 1), len(rising)))
+        is_past = Formula("AND", (probe < len(rising), looked_up(probe, table) < number))
+        below = kept(choice((is_past, probe + 1), otherwise=below))
+    return kept(choice((looked_up(below, table).equals(number), below), otherwise=len(rising)))
+
+
 def is_among(code: Formula, mask: Array) -> Formula:
     """The condition mask[code]."""
     return Formula("among", (kept(code),), mask)

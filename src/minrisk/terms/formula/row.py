@@ -31,15 +31,20 @@ class Row(ABC):
         self.faults.append(self.number(column) < 0.0)
         return kept(call("greatest", standardised(self.number(column), 0, 1, LARGEST_COUNT), 0.0))
 
+    def reading(self, grid: "Grid", j: int) -> Formula:
+        """The number in the grid's numeric column j."""
+        number, clock = self.number(grid.columns[j]), grid.clocks.get(j)
+        return self._once((number, clock), lambda: clock.formula(number)) if clock else number
+
     def code(self, grid: "Grid", j: int) -> Formula:
         """The code of the grid's column j."""
         column = grid.columns[j]
         if j >= len(grid.numeric):
             levels = grid.levels[j - len(grid.numeric)]
             return self.category(column, levels, unseen=len(levels))
-        number, edges = self.number(column), grid.edges[j]
+        number, edges = self.reading(grid, j), grid.edges[j]
         return self._once(
-            (column, edges.tobytes()),
+            (number, edges.tobytes()),
             lambda: choice((number.is_missing(), 0), otherwise=edges_below(number, edges) + 1),
         )
 

@@ -55,9 +55,7 @@ class Embedding:
         grid = self.grid
         for d, j in enumerate(self.sources.tolist()):
             if self.scales[d]:
-                yield standardised(
-                    row.number(grid.columns[j]), self.centres[d], self.scales[d], self.farthest
-                )
+                yield standardised(row.reading(grid, j), self.centres[d], self.scales[d], self.farthest)
             else:
                 yield looked_up(row.code(grid, j), self.lookup[d, : grid.sizes[j]])
 

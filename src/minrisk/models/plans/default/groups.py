@@ -52,7 +52,7 @@ def group_term(singles: list[Term], grid: Grid, sample: Table, labels: Labels) -
 
 
 def _term(groups: list[Group], grid: Grid, coarse: Array) -> GroupsTerm:
-    columns = tuple(grid.columns[j] for j in sorted(set().union(*groups)))
+    columns = grid.names_of(sorted(set().union(*groups)))
     return GroupsTerm(columns=columns, grid=grid, coarse=coarse, groups=tuple(groups))
 
 

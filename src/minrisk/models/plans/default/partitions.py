@@ -40,7 +40,7 @@ def partition_terms(
         growth, pilot = grower.piloted(Growth(tries, at_random, cells))
         trees = Trees.joined(pilot + grower.grown(range(_PILOT_TREES, n_trees), growth))
         if trees.used_columns:
-            columns = tuple(grid.columns[j] for j in trees.used_columns)
+            columns = grid.names_of(trees.used_columns)
             yield PartitionsTerm(columns=columns, grid=grid, trees=trees, seed=own_seed, family=family)
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.families import FAMILIES
 from minrisk.models.fitting.sample import Sample
+from minrisk.models.plans.default.calendar import with_times
 from minrisk.models.plans.default.densities import SHAPES, Candidates, density_term
 from minrisk.models.plans.default.groups import group_term
+from minrisk.models.plans.default.nesting import nested_term
 from minrisk.models.plans.default.partitions import partition_terms
 from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
 from minrisk.models.plans.default.text import plan_counts, plan_text
@@ -21,7 +24,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.categories import ShrunkCategoricalTerm
-from minrisk.terms.binned.grid import Grid
+from minrisk.terms.binned.grid import MOST_BINS, Grid
 from minrisk.terms.binned.histogram import HistogramTerm
 from minrisk.terms.independent.bernoulli import BernoulliTerm
 from minrisk.terms.independent.gaussian import GaussianTerm
@@ -29,41 +32,73 @@ from minrisk.terms.term import Term
 from minrisk.terms.tied import TiedTerm
 
 _CATEGORY_STRENGTH = 4.0
+Search = Callable[[], Term | None]
 
 
-def default_plan(schema: Schema, sample: Sample, seed: int, n_jobs: int | None) -> tuple[list[Term], Sample]:
-    """The terms, and the sample as their held-out scores need it."""
-    numeric, categorical = (
-        tuple(sorted(schema.of_kind(*kinds))) for kinds in (("numeric", "time", "kernel"), ("categorical",))
+class Plan(NamedTuple):
+    """The terms, the grid that most of them read, and the sample as their held-out scores need it."""
+
+    terms: list[Term]
+    grid: Grid
+    sample: Sample
+
+
+def searched_columns(schema: Schema) -> tuple[Names, Names, Names]:
+    """The numbers, times and categories."""
+    kinds = ("numeric", "kernel"), ("time",), ("categorical",)
+    numeric, times, categorical = (tuple(sorted(schema.of_kind(*own))) for own in kinds)
+    return numeric, times, categorical
+
+
+def default_plan(
+    schema: Schema, sample: Sample, larger: Sample | None, seed: int, n_jobs: int | None
+) -> Plan:
+    """Fine cells are searched for in the `larger` sample, if there is one."""
+    numeric, times, categorical = searched_columns(schema)
+    n_parts = (
+        min(len(numeric) + len(categorical), MOST_COLUMNS)
+        + 4 * len(times)
+        + 40 * (1 + len(schema.of_kind("text")))
     )
-    n_parts = min(len(numeric) + len(categorical), MOST_COLUMNS) + 40 * (1 + len(schema.of_kind("text")))
     sample = sample.thinned(MOST_SCORES // (n_parts * len(sample.classes)))
     terms = _stated_families(schema, sample)
     with serial_blas():
         if len(numeric) + len(categorical) > MOST_COLUMNS:
             terms += _of_all_columns(numeric, categorical, sample)
             numeric, categorical = screened(numeric, categorical, sample.table, sample.labels)
-        grid = without_repeats(Grid.planned(sample.table, sample.labels, numeric, categorical), sample.table)
+        grid = Grid.planned(sample.table, sample.labels, numeric, categorical)
+        # A code shared by a large column's rare values would lend their evidence to any new one.
+        large = tuple(
+            name for name, own in zip(categorical, grid.levels, strict=True) if len(own) == MOST_BINS
+        )
+        grid = with_times(grid, times, sample.table, sample.labels)
+        grid = without_repeats(
+            grid.having([j for j, name in enumerate(grid.columns) if name not in large]), sample.table
+        )
         sample = sample.rows(_shuffled(grid, sample, seed))
-        if grid.columns:
-            terms += _searched(grid, sample.table, sample.labels, seed, n_jobs)
+        fine = larger or sample
+        nested = partial(nested_term, numeric, times, grid.categorical + large, fine.table, fine.labels)
+        terms += _searched(grid, large, nested, sample.table, sample.labels, seed, n_jobs)
         if counts := schema.of_kind("multinomial"):
             terms += plan_counts(sample.table, sample.labels, counts)
         for name in schema.of_kind("text"):
             terms += plan_text(sample.table, sample.labels, name)
-    return terms, sample
+    return Plan(terms, grid, sample)
 
 
-def _searched(grid: Grid, sample: Table, labels: Labels, seed: int, n_jobs: int | None) -> list[Term]:
+def _searched(
+    grid: Grid, large: Names, nested: Search, sample: Table, labels: Labels, seed: int, n_jobs: int | None
+) -> list[Term]:
     singles: list[Term] = [
-        HistogramTerm(columns=grid.numeric, grid=grid, missing_is_evidence=True),
-        ShrunkCategoricalTerm(columns=grid.categorical, strength=_CATEGORY_STRENGTH),
+        HistogramTerm(columns=grid.names_of(range(len(grid.numeric))), grid=grid, missing_is_evidence=True),
+        ShrunkCategoricalTerm(columns=grid.categorical + large, strength=_CATEGORY_STRENGTH),
     ]
-    singles = [term for term in singles if term.columns]
-    partitions = list(partition_terms(grid, sample, labels, seed, n_jobs))
-    candidates = Candidates.of(grid, sample, labels)
-    searches: list[Callable[[], Term | None]] = [partial(group_term, singles, grid, sample, labels)]
-    searches += [partial(density_term, shape, candidates, grid, sample, labels, seed) for shape in SHAPES]
+    singles, searches, partitions = [term for term in singles if term.columns], [nested], []
+    if grid.columns:
+        partitions = list(partition_terms(grid, sample, labels, seed, n_jobs))
+        candidates = Candidates.of(grid, sample, labels)
+        searches += [partial(group_term, singles, grid, sample, labels)]
+        searches += [partial(density_term, shape, candidates, grid, sample, labels, seed) for shape in SHAPES]
     return [*singles, *partitions, *filter(None, in_threads(lambda search: search(), searches, n_jobs))]
 
 

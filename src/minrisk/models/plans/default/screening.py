@@ -42,8 +42,4 @@ def without_repeats(grid: Grid, sample: Table) -> Grid:
     for j, codes in enumerate(grid.codes(sample)):
         if codes.min() < codes.max():
             first.setdefault(codes.tobytes() + bytes([j < len(grid.numeric)]), j)
-    return (
-        grid
-        if len(first) == len(grid.columns)
-        else grid.of_columns({grid.columns[j] for j in first.values()})
-    )
+    return grid if len(first) == len(grid.columns) else grid.having(list(first.values()))

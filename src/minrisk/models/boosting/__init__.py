@@ -1,0 +1,1 @@
+"""Trees fitted one after another to what a model still gets wrong."""

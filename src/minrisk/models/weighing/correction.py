@@ -1,0 +1,145 @@
+"""Boosting what the weighed terms still get wrong, where there are rows enough to pay for it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from minrisk.compute.elementary import log
+from minrisk.compute.jit import Array, kernel
+from minrisk.compute.threads import in_threads
+from minrisk.models.boosting.boosting import Boosted, Pace, boosted
+from minrisk.models.boosting.growth import Shape
+from minrisk.models.classifier import Classifier
+from minrisk.models.weighing.solver import Margins, most_probable
+from minrisk.statistics.labels import Labels
+from minrisk.tables.table import Table
+from minrisk.terms.binned.boosted import BoostedTerm
+from minrisk.terms.binned.grid import Grid
+
+_FEWEST_ROWS, _MOST_CLASSES = 8000, 12
+_TESTED_SHARE, _MOST_TESTED = 0.12, 25_000
+# The share of the loss that the trees must save: on the planning sample to go on to more rows, and to stay.
+_GAIN_TO_GO_ON, _GAIN_TO_STAY = 2e-3, 4e-3
+_PILOT_TREES = 24
+
+
+class Scored(NamedTuple):
+    """Columns x rows of a grid's codes, the rows' labels, and rows x classes of their held-out log scores."""
+
+    codes: Array
+    labels: Labels
+    scores: Array
+
+    def joined(self, other: "Scored") -> "Scored":
+        """Both sets of rows, of which none shares a unit."""
+        ours, theirs = self.labels, other.labels
+        labels = replace(
+            ours, codes=np.append(ours.codes, theirs.codes), weights=np.append(ours.weights, theirs.weights)
+        )
+        return Scored(np.hstack([self.codes, other.codes]), labels, np.vstack([self.scores, other.scores]))
+
+
+def corrected(
+    classifier: Classifier, grid: Grid, rows: Scored, more: tuple[Table, Labels] | None, n_jobs: int | None
+) -> Classifier:
+    """With a boosted term if it pays. `more` rows are in the statistics, but had no part in the plan."""
+    if len(rows.labels) < _FEWEST_ROWS or rows.labels.n_classes > _MOST_CLASSES or not grid.columns:
+        return classifier
+    seed = classifier.recipe.seed
+    if more:
+        if _boosted(rows, grid, seed, Pace(most_trees=_PILOT_TREES), _GAIN_TO_GO_ON) is None:
+            return classifier
+        rows = rows.joined(_scored(classifier, grid, *more, n_jobs))
+    found = _boosted(rows, grid, seed, Pace(), _GAIN_TO_STAY)
+    return classifier if found is None else _with_trees(classifier, grid, rows, *found)
+
+
+def _boosted(
+    rows: Scored, grid: Grid, seed: int, pace: Pace, least_gain: float
+) -> tuple[Boosted, Array] | None:
+    """The trees and the mask of the rows that tested them. Two classes need one output: the log odds."""
+    labels = rows.labels
+    units = np.arange(len(labels)) if labels.units is None else labels.units
+    share = min(_TESTED_SHARE, _MOST_TESTED / len(labels))
+    is_tested = (np.random.default_rng(seed).random(units.max() + 1) < share)[units]
+    offsets = rows.scores[:, 1:] - rows.scores[:, :1] if labels.n_classes == 2 else rows.scores
+
+    def objective(scores: Array, which: Array, slopes: Array) -> float:
+        return _log_loss(scores, which, labels.codes, labels.weights, slopes)
+
+    shape = Shape(leaves=31 if len(labels) < 100_000 else 63)
+    found = boosted(rows.codes, len(grid.numeric), offsets, objective, is_tested, seed, pace, shape)
+    before = objective(offsets, np.flatnonzero(is_tested), np.empty((len(labels), 2 * offsets.shape[1])))
+    return (found, is_tested) if found and found.gain > max(least_gain * before, 5) else None
+
+
+def _scored(classifier: Classifier, grid: Grid, table: Table, labels: Labels, n_jobs: int | None) -> Scored:
+    """One row hardly moves a joint term that has so many, so only the others leave it out."""
+    assert classifier.weights is not None
+    baseline = np.log(classifier.observed) + classifier.weights.intercepts
+
+    def of_block(block: slice) -> tuple[Array, Array]:
+        own, scores = table.rows(block), np.tile(baseline, (block.stop - block.start, 1))
+        for term, weights in classifier.weighted_terms:
+            if term.role.is_joint:
+                term.add_scores(own, weights, scores)
+            else:
+                scores += np.tensordot(weights, term.left_out_scores(own, labels[block]), 1)
+        return grid.codes(own), scores
+
+    codes, scores = zip(*in_threads(of_block, table.blocks(), n_jobs), strict=True)
+    return Scored(np.hstack(codes), labels, np.vstack(scores))
+
+
+def _with_trees(
+    classifier: Classifier, grid: Grid, rows: Scored, found: Boosted, is_tested: Array
+) -> Classifier:
+    """The tested rows then weigh the trees against all the other terms together."""
+    assert classifier.weights is not None
+    trees, weights, n_classes = found.trees, classifier.weights, rows.labels.n_classes
+    steps, added = (np.pad(a, [(0, 0), (n_classes - a.shape[1], 0)]) for a in (found.steps, found.added))
+    cells = trees.cells(np.ascontiguousarray(rows.codes[:, :: 1 + len(rows.labels) // 10_000]))
+    sizes = np.bincount((cells + trees.starts[:-1, None]).ravel(), minlength=len(steps))[:, None] + 0.1
+    steps = trees.node_totals(sizes * steps) / trees.node_totals(sizes)
+    roots = steps[trees.roots]
+    steps -= np.repeat(roots, np.diff(trees.roots, append=len(steps)), axis=0)
+    term = BoostedTerm(
+        columns=grid.names_of(trees.used_columns),
+        grid=grid,
+        trees=trees,
+        steps=steps,
+        classes=classifier.classes,
+    )
+
+    parts = np.stack([rows.scores[is_tested] - np.log(classifier.observed), added[is_tested]])
+    margins = Margins.of([parts], 2, classifier.observed, rows.labels[is_tested])
+    centre = np.append([1.0, 1.0], np.zeros(n_classes))
+    theta, curvature, _ = most_probable(margins, np.diag([100.0] * 2 + [1e4] * n_classes), centre, centre)
+    intercepts = theta[0] * weights.intercepts + theta[1] * roots.sum(axis=0) + theta[2:]
+    weights = replace(weights, values=theta[0] * weights.values, intercepts=intercepts)
+    weights = weights.extended(theta[1:2], curvature[1, 1] / is_tested.mean(), margins.spreads()[1])
+    term = term.with_statistic(term.summarise(None, rows.labels))  # type: ignore[arg-type]
+    return replace(classifier, terms=(*classifier.terms, term), weights=weights)
+
+
+@kernel
+def _log_loss(scores: Array, rows: Array, codes: Array, weights: Array, slopes: Array) -> float:
+    """As `Objective`. A single output is the second class's score, against 0 for the first."""
+    n_outputs, loss = scores.shape[1], 0.0
+    skipped = 1 if n_outputs == 1 else 0
+    for i in rows:
+        largest = 0.0 if skipped else scores[i, 0]
+        for k in range(n_outputs):
+            largest = max(largest, scores[i, k])
+        total = np.exp(-largest) if skipped else 0.0
+        for k in range(n_outputs):
+            slopes[i, k] = np.exp(scores[i, k] - largest)
+            total += slopes[i, k]
+        own = codes[i] - skipped
+        loss += weights[i] * (log(total) + largest - (scores[i, own] if own >= 0 else 0.0))
+        for k in range(n_outputs):
+            chance = slopes[i, k] / total
+            slopes[i, k] = weights[i] * (chance - (k == own))
+            slopes[i, n_outputs + k] = weights[i] * max(chance * (1 - chance), 1e-6)
+    return loss

@@ -1,0 +1,1 @@
+"""Fine cells, each shrunk toward coarser ones."""
