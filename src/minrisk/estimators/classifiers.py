@@ -1,5 +1,6 @@
 """The classifiers as scikit-learn estimators. They differ only in the recipe that they hand to the core."""
 
+from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -23,6 +24,9 @@ class BayesClassifier(BaseClassifier):
     loss : the `Loss` that `decide` uses, which is saved with the model.
     random_state : the seed. The same seed and rows give the same model, on any number of threads.
     n_jobs : threads; None is all cores.
+    monotone : for two classes, a dict from column to the class that a higher value never makes less probable.
+    interactions : False gives a scorecard, in which each column adds its own points.
+    half_life : a row counts half once so many more have arrived. By default, nothing is forgotten.
     """
 
     def __init__(
@@ -32,18 +36,32 @@ class BayesClassifier(BaseClassifier):
         loss: Loss | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        monotone: Mapping[Any, Any] | None = None,
+        interactions: bool = True,
+        half_life: float | None = None,
     ) -> None:
         self.columns = columns
         self.priors = priors
         self.loss = loss
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.monotone = monotone
+        self.interactions = interactions
+        self.half_life = half_life
 
     def _recipe(self) -> Recipe:
         seed = self.random_state
         if not isinstance(seed, Integral) or int(seed) < 0:
             seed = check_random_state(seed).randint(2**31)
-        return Recipe("auto", self.columns, self.priors, seed=int(seed))
+        return Recipe(
+            "auto",
+            self.columns,
+            self.priors,
+            seed=int(seed),
+            monotone=self.monotone,
+            interactions=self.interactions,
+            half_life=self.half_life,
+        )
 
 
 class NaiveBayes(BaseClassifier):

@@ -80,7 +80,7 @@ class Evaluation(Printable):
         if np.ptp(self.losses) == 0:
             worst = self.costs[np.unique(self.decisions.choice)].max()
             return self.loss, float(self.loss + min(1, 3 / len(self.losses)) * (worst - self.loss))
-        return self._resampled(self.losses)
+        return self.interval_of(self.losses)
 
     @property
     def claimed_loss(self) -> float:
@@ -104,6 +104,22 @@ class Evaluation(Printable):
     def constant_loss(self) -> float:
         """The loss of `constant_action`."""
         return self.constant_losses[self.constant_action]
+
+    @property
+    def saving(self) -> float:
+        """What the decisions save over `constant_action`."""
+        return self.constant_loss - self.loss
+
+    @cached_property
+    def saving_interval(self) -> tuple[float, float]:
+        """A 95% interval on `saving`, paired row by row."""
+        constant = self.loss_table.actions.index(self.constant_action)
+        return self.interval_of(incurred(self.costs, constant, self.truth) - self.losses)
+
+    @property
+    def beats_constant(self) -> bool:
+        """Whether the saving is beyond chance."""
+        return self.saving_interval[0] > 0
 
     @cached_property
     def most_probable_loss(self) -> float:
@@ -154,13 +170,13 @@ class Evaluation(Printable):
             figures["loss_without_leaks"] = self.without_leaks.loss
         return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
 
-    def _resampled(self, values: Array) -> tuple[float, float]:
-        """Resample clusters, each as its share of the mean's error. Many are pooled at random, for speed."""
+    def interval_of(self, values: Array) -> tuple[float, float]:
+        """Of the `mean`. Clusters are resampled, each as its share of the error; many are pooled first."""
         clusters = np.unique(self.clusters, return_inverse=True)[1]
         pools = np.random.default_rng(0).permutation(clusters.max() + 1) % _MOST_CLUSTERS
         mean = self.mean(values)
         errors = np.bincount(pools[clusters], self.weights * (values - mean)) / self.weights.sum()
-        if len(errors) < 2:
+        if len(errors) < 2 or not errors.any():
             return float(values.min()), float(values.max())
         low, high = bootstrap(mean + len(errors) * errors, "mean", n_resamples=1999, level=LEVEL).interval
         return max(low, float(values.min())), min(high, float(values.max()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import inf
 from numbers import Real
 from typing import Any
 
@@ -14,8 +15,12 @@ MODELS = ("auto", "naive", "tan", "aode", "gaussian")
 
 @dataclass(frozen=True)
 class Recipe:
-    """Which classifier to fit, and how. `covariance` is for "gaussian"; "auto" reads only `columns`,
-    `priors` and `seed`."""
+    """Which classifier to fit, and how. `covariance` is for "gaussian"; "auto" has no use for that,
+    `estimate`, `alpha` or `parameter_priors`, and alone reads `monotone` and `interactions`.
+
+    `monotone` gives, by column, the class that a higher value never makes less probable. A row counts half
+    once `half_life` more have arrived.
+    """
 
     model: str = "auto"
     columns: Overrides = None
@@ -25,12 +30,15 @@ class Recipe:
     covariance: str = "full"
     parameter_priors: Mapping[Any, Mapping[Any, Any]] | None = None
     seed: int = 0
+    monotone: Mapping[Any, Any] | None = None
+    interactions: bool = True
+    half_life: float | None = None
 
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)
         require_one_of("estimate", self.estimate, METHODS)
         require_one_of("covariance", self.covariance, ("full", "shared"))
-        if not isinstance(self.alpha, Real) or not 0 <= self.alpha < float("inf"):
+        if not isinstance(self.alpha, Real) or not 0 <= self.alpha < inf:
             raise InputError(f"alpha must be a number of 0 or more, not {self.alpha!r}.")
         if self.estimate == "map" and self.alpha < 1:
             raise InputError(
@@ -38,6 +46,19 @@ class Recipe:
             )
         if self.parameter_priors and self.estimate == "ml":
             raise InputError("Maximum likelihood uses no parameter_priors. Use estimate='map' or 'bayes'.")
+        require_one_of("interactions", self.interactions, (True, False))
+        if not isinstance(self.monotone, Mapping | None):
+            raise InputError(
+                "monotone must be a dict from a column to the class that its higher values favour, "
+                f"such as {{'late_payments': 'bad'}}, not {self.monotone!r}."
+            )
+        if self.model != "auto" and (self.monotone or not self.interactions):
+            raise InputError(
+                f"The model {self.model!r} can be neither monotone nor a scorecard. "
+                "Use BayesClassifier, which is --model auto or --model additive."
+            )
+        if (rows := self.half_life) is not None and not (isinstance(rows, Real) and 1 <= float(rows) < inf):
+            raise InputError(f"The half-life must be a number of rows from 1 up, such as 5000, not {rows!r}.")
 
     def ignoring(self, ignored: tuple[str, ...], names: tuple[str, ...]) -> "Recipe":
         """The recipe that leaves out some of the columns `names`."""
@@ -47,6 +68,6 @@ class Recipe:
             dict.fromkeys(names, self.columns) if isinstance(self.columns, str) else dict(self.columns or {})
         )
         beliefs = {key: own for key, own in (self.parameter_priors or {}).items() if key not in ignored}
-        return replace(
-            self, columns=kinds | dict.fromkeys(ignored, "ignore"), parameter_priors=beliefs or None
-        )
+        monotone = {key: own for key, own in (self.monotone or {}).items() if key not in ignored}
+        kinds |= dict.fromkeys(ignored, "ignore")
+        return replace(self, columns=kinds, parameter_priors=beliefs or None, monotone=monotone or None)

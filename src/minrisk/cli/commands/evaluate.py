@@ -38,6 +38,8 @@ def evaluate(
     bounds: Annotated[bool, Option("--bounds", help="Estimate the loss of the best possible model.")] = False,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")] = None,
     model: training.ModelOption = "auto",
+    monotone: training.MonotoneOption = None,
+    half_life: training.HalfLifeOption = None,
     columns: training.ColumnsOption = None,
     priors: training.PriorsOption = None,
     weight: training.WeightOption = None,
@@ -60,7 +62,9 @@ def evaluate(
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
     from minrisk.models.fitting.from_files import examples_of, for_features, for_training
 
-    recipe = training.recipe_of(model, columns, priors, estimate, alpha, covariance, seed)
+    recipe = training.recipe_of(
+        model, columns, priors, estimate, alpha, covariance, seed, monotone, half_life
+    )
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
         refuse_table_name(report, ".html")

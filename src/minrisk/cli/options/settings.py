@@ -80,11 +80,15 @@ def number(text: str, flag: str) -> int | float:
 
 
 def numbers_by_name(settings: list[str] | None, flag: str) -> dict[str, int | float] | None:
-    """From NAME=NUMBER, repeated or joined by commas. A name may itself hold a comma or an equals sign."""
-    if not settings:
-        return None
-    found: dict[str, int | float] = {}
-    for setting in settings:
+    """From NAME=NUMBER, repeated or joined by commas."""
+    texts = texts_by_name(settings, flag, "NAME=NUMBER, with a decimal point and no separators")
+    return {name: number(text, flag) for name, text in texts.items()} if texts else None
+
+
+def texts_by_name(settings: list[str] | None, flag: str, form: str) -> dict[str, str] | None:
+    """From NAME=TEXT, repeated or joined by commas. A name may itself hold a comma or an equals sign."""
+    found: dict[str, str] = {}
+    for setting in settings or ():
         pending: list[str] = []
         for piece in setting.replace("，", ",").replace("＝", "=").split(","):
             pending.append(piece)
@@ -92,9 +96,7 @@ def numbers_by_name(settings: list[str] | None, flag: str) -> dict[str, int | fl
                 name, _, value = ",".join(pending).rpartition("=")
                 if name.strip() in found:
                     raise InputError(f"{flag} names {name.strip()!r} twice. Give it one value.")
-                found[name.strip()], pending = number(value, flag), []
+                found[name.strip()], pending = value.strip(), []
         if pending:
-            raise InputError(
-                f"{flag} takes NAME=NUMBER, with a decimal point and no separators, not {setting!r}."
-            )
-    return found
+            raise InputError(f"{flag} takes {form}, not {setting!r}.")
+    return found or None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from minrisk.cli.options.settings import numbers_by_name
+from minrisk.cli.options.settings import numbers_by_name, texts_by_name
 from minrisk.errors import InputError, require_one_of
 
 if TYPE_CHECKING:
@@ -18,7 +18,10 @@ DataArgument = Annotated[
     list[Path], Argument(metavar="DATA...", help="Labelled rows: files, a folder, or - for standard input.")
 ]
 TargetOption = Annotated[str, Option(metavar="COL", help="The column that holds the true class.")]
-ModelOption = Annotated[str, Option(metavar="auto|naive|tan|aode|gaussian", help="The classifier.")]
+ModelOption = Annotated[
+    str,
+    Option(metavar="auto|additive|naive|tan|aode|gaussian", help="The classifier. additive is a scorecard."),
+]
 ColumnsOption = Annotated[
     list[str] | None,
     Option(metavar="COL=KIND", help="A column's kind: numeric, categorical, text, ignore, ... Repeatable."),
@@ -36,6 +39,13 @@ GroupsOption = Annotated[
     str | None, Option(metavar="COL", help="A column, such as a customer's ID, shared by rows of one unit.")
 ]
 SeedOption = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
+MonotoneOption = Annotated[
+    list[str] | None,
+    Option(metavar="COL=CLASS", help="A higher value never makes this class less probable. Repeatable."),
+]
+HalfLifeOption = Annotated[
+    float | None, Option(metavar="ROWS", help="Forget: a row counts half once so many more have arrived.")
+]
 
 
 def recipe_of(
@@ -46,22 +56,39 @@ def recipe_of(
     alpha: float,
     covariance: str,
     seed: int,
+    monotone: list[str] | None = None,
+    half_life: float | None = None,
 ) -> "Recipe":
     """The flags as a recipe."""
-    from minrisk.models.recipe import Recipe
+    from minrisk.models.recipe import MODELS, Recipe
 
+    require_one_of("model", model, (*MODELS, "additive"))
+    model, interactions = ("auto", False) if model == "additive" else (model, True)
     if model == "auto" and (estimate, alpha) != ("bayes", 1.0):
         raise InputError("--estimate and --alpha are for the textbook models. Add, say, --model naive.")
     if model != "gaussian" and covariance != "full":
         raise InputError("--covariance is for the Gaussian model. Add --model gaussian.")
     return Recipe(
-        model, _kinds(columns), numbers_by_name(priors, "--priors"), estimate, alpha, covariance, seed=seed
+        model,
+        _kinds(columns),
+        numbers_by_name(priors, "--priors"),
+        estimate,
+        alpha,
+        covariance,
+        seed=seed,
+        monotone=_favoured_classes(monotone),
+        interactions=interactions,
+        half_life=half_life,
     )
 
 
 def counting_rows(reached: Callable[[str], None]) -> Callable[["Table"], None]:
     """What shows progress through a file's batches."""
     return lambda table: reached(f"{table.positions[-1] + 1 if table.n_rows else 0:,} rows")
+
+
+def _favoured_classes(settings: list[str] | None) -> dict[str, str] | None:
+    return texts_by_name(settings, "--monotone", "COL=CLASS, such as late_payments=bad")
 
 
 def _kinds(settings: list[str] | None) -> dict[str, str] | None:
