@@ -20,7 +20,7 @@ KEPT = Path(__file__).parent / "model_files" / "format1"
 MAIN = "\nfrom minrisk.cli.app import main; main()"
 WRITERS = {
     "fit": ["fit", "rows.csv", "--target", "y", "--model", "naive", "-o", "model.mr"],
-    "update": ["update", "model.mr", "rows.csv"],
+    "update": ["update", "model.mr", "rows.csv", "--again"],
 }
 KILLED = "lambda *_: os.kill(os.getpid(), signal.SIGKILL)"
 

@@ -48,7 +48,9 @@ NEW = customers(4000, 99)
 
 def test_more_rows_help_with_no_cliff():
     def loss(n):
-        fits = (mr.BayesClassifier().fit(*customers(n, seed)) for seed in range(8))
+        fits = (
+            mr.BayesClassifier().fit(X[:n], y[:n]) for X, y in (customers(100, seed) for seed in range(8))
+        )
         return np.mean([log_loss(NEW[1], model.predict_proba(NEW[0])) for model in fits])
 
     losses = [loss(n) for n in (16, 23, 24, 50, 100)]

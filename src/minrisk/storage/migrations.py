@@ -89,7 +89,7 @@ _ABSENT_FROM_FORMAT_1: dict[str, Fields] = {
     "density term": {"tail_dof": 10.0, "clipped_at": 12.0, "damped_from": 4.0, "least_share": 1e-250},
     "embedding": {"farthest": 5.0},
     "gaussian term": {"least_variance": 1e-12},
-    "grid": {"clocks": {"dict": []}},
+    "grid": {"views": {"dict": []}},
     "kernel term": {"widths": [0.4, 0.2, 0.1, 0.05, 0.02, 0.005], "charge": 3.0},
     "multivariate term": {"least_variance": 1e-12},
     "text features term": _POOLING_OF_FORMAT_1 | {"tokeniser": _TOKENISER_OF_FORMAT_1},

@@ -19,6 +19,7 @@ TAGS = {
     "grid": "terms.binned.grid:Grid",
     "trees": "terms.binned.trees:Trees",
     "clock": "terms.binned.clock:Clock",
+    "contrast": "terms.binned.views:Contrast",
     "axis": "terms.nested.axes:Axis",
     "layer": "terms.nested.cells:Layer",
     "embedding": "terms.joint.embedding:Embedding",

@@ -16,10 +16,10 @@ Objective = Callable[[Array, Array, Array], float]
 class Pace(NamedTuple):
     """The share of each step to take, and of the rows and columns that a tree sees; when to give up."""
 
-    rate: float = 0.15
+    rate: float = 0.1
     rows: float = 0.6
     columns: float = 0.7
-    patience: int = 8
+    patience: int = 10
     most_trees: int = 500
     least_gain: float = 2e-4  # a share of the loss, for so many trees as the patience
 

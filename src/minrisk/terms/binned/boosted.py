@@ -51,7 +51,7 @@ class BoostedTerm(TreeTerm[Classes]):
             self.grid.codes(table), self.grid.unplanned(table), self._lookup
         )
         for j in self.trees.used_columns:
-            yield self.grid.columns[j], weights[0] * len(self.trees.roots) * changes[j, :, :n_classes]
+            yield from self.grid.credited(j, weights[0] * len(self.trees.roots) * changes[j, :, :n_classes])
 
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
         stops = list(self._stops(row))

@@ -57,7 +57,7 @@ class CellTerm(Term[Statistic]):
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         for part, weight, scores in zip(self.parts, weights, self.part_scores(table, n_classes), strict=True):
-            yield part.columns[0], weight * scores
+            yield from ((column, weight / len(part.columns) * scores) for column in part.columns)
 
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
         for j, (cell, weight) in enumerate(zip(self.cell_formulas(row), weights, strict=True)):

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.tables.table import Table
+from minrisk.terms.binned.views import View
 from minrisk.terms.formula.language import Formula, call, choice, kept
+from minrisk.terms.formula.row import Row
 
 DAY = 86_400
 _YEAR = 31_556_952
@@ -13,7 +16,7 @@ _FARTHEST = 1e9  # days, which keeps the seconds whole
 
 
 @dataclass(frozen=True)
-class Clock:
+class Clock(View):
     """A time's count of `step` seconds from the start of its `period`, or with no period from 1970.
 
     `shift` seconds are added first. A time after `latest`, in days, is read as `stand_in`.
@@ -39,8 +42,10 @@ class Clock:
             seconds -= np.floor(seconds / self.period) * self.period
         return np.floor(seconds / self.step)
 
-    def formula(self, days: Formula) -> Formula:
-        """The same of one row."""
+    def of(self, values: Array, table: Table) -> Array:
+        return self.read(values)
+
+    def formula(self, days: Formula, row: Row) -> Formula:
         later = [] if self.latest is None else [(days > self.latest, self.stand_in)]
         days = choice(*later, (days > _FARTHEST, _FARTHEST), (days < -_FARTHEST, -_FARTHEST), otherwise=days)
         seconds = kept(call("floor", days * float(DAY) + 0.5) + float(self.shift))

@@ -1,7 +1,7 @@
 """Numbers and categories as small codes, for the terms that count cells. Part of a plan."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
@@ -15,7 +15,7 @@ from minrisk.statistics.counts import CategoryCounts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher, in_order
-from minrisk.terms.binned.clock import Clock
+from minrisk.terms.binned.views import View
 
 MOST_BINS, N_CODES = 255, 256
 FEWEST_ROWS = 3  # of a value, for a term of several columns to learn what it means
@@ -27,7 +27,7 @@ class Grid:
 
     A category's code is its place in its column's `levels`, or one past the last for any other value.
     `complete` names the columns that had next to no gaps when the grid was planned.
-    `clocks` gives, by position, the numeric columns that are readings of a time. Such a column may recur.
+    `views` gives, by position, the numeric columns that are read through one. Such a column may recur.
     """
 
     numeric: Names
@@ -35,7 +35,7 @@ class Grid:
     categorical: Names = ()
     levels: tuple[tuple[Any, ...], ...] = ()
     complete: Names = ()
-    clocks: dict[int, Clock] = field(default_factory=dict)
+    views: dict[int, View] = field(default_factory=dict)
 
     @classmethod
     def planned(
@@ -61,18 +61,31 @@ class Grid:
             tuple(self.categorical[j] for j in others),
             tuple(self.levels[j] for j in others),
             self.complete,
-            {place: self.clocks[j] for place, j in enumerate(numeric) if j in self.clocks},
+            {place: self.views[j] for place, j in enumerate(numeric) if j in self.views},
         )
 
     def label(self, j: int) -> str:
         """Column j, for people to read."""
-        return f"{self.columns[j]} ({self.clocks[j].name})" if j in self.clocks else self.columns[j]
+        return f"{', '.join(self.sources(j))} ({self.views[j].name})" if j in self.views else self.columns[j]
+
+    def sources(self, j: int) -> Names:
+        """The table's columns that column j comes from."""
+        return (self.columns[j], *self.views[j].others) if j in self.views else (self.columns[j],)
+
+    def credited(self, j: int, scores: Array) -> Iterator[tuple[str, Array]]:
+        """What column j says, shared evenly among its sources."""
+        return ((name, scores / len(self.sources(j))) for name in self.sources(j))
+
+    def with_view(self, name: str, view: View | None, edges: Array) -> "Grid":
+        """With one more numeric column."""
+        views = self.views | ({len(self.numeric): view} if view else {})
+        return replace(self, numeric=(*self.numeric, name), edges=(*self.edges, edges), views=views)
 
     def names_of(self, positions: Iterable[int]) -> Names:
         """The table's columns that these come from, once each."""
-        return tuple(dict.fromkeys(self.columns[j] for j in positions))
+        return tuple(dict.fromkeys(name for j in positions for name in self.sources(j)))
 
-    @property
+    @cached_property
     def columns(self) -> Names:
         """The numeric columns, then the categorical ones."""
         return self.numeric + self.categorical
@@ -85,7 +98,7 @@ class Grid:
     def check(self) -> None:
         """Raise ValueError unless the edges rise and every code fits in a byte."""
         require(
-            len(self.edges) == len(self.numeric) and set(self.clocks) <= set(range(len(self.numeric))),
+            len(self.edges) == len(self.numeric) and set(self.views) <= set(range(len(self.numeric))),
             "columns",
         )
         for edges in self.edges:
@@ -97,7 +110,7 @@ class Grid:
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         """(numeric column, about its mean and standard deviation). Its edges stand for its rows."""
         for j, (name, edges) in enumerate(zip(self.numeric, self.edges, strict=True)):
-            if len(edges) > 2 and j not in self.clocks:
+            if len(edges) > 2 and j not in self.views:
                 yield name, (edges.mean(), edges.std())
 
     def codes(self, table: Table) -> Array:
@@ -108,7 +121,7 @@ class Grid:
     def is_unplanned(self) -> Array:
         """Columns x codes: those unknown to the plan, a new category or a complete column's gap."""
         is_unplanned, complete = np.zeros((len(self.columns), 256), bool), set(self.complete)
-        is_unplanned[:, 0] = [name in complete for name in self.columns]
+        is_unplanned[:, 0] = [complete.issuperset(self.sources(j)) for j in range(len(self.columns))]
         for own, levels in zip(is_unplanned[len(self.numeric) :], self.levels, strict=True):
             own[len(levels)] = len(levels) < MOST_BINS  # else rare values share this code
         return is_unplanned
@@ -127,15 +140,15 @@ class Grid:
         """Numeric columns x rows of float64."""
 
         def read() -> Array:
-            names = tuple(dict.fromkeys(self.numeric)) if self.clocks else self.numeric
+            names = tuple(dict.fromkeys(self.numeric)) if self.views else self.numeric
             values = np.array(table.numbers(names).T, float, order="C")
-            if self.clocks:
+            if self.views:
                 values = values[[names.index(name) for name in self.numeric]]
-                for j, clock in self.clocks.items():
-                    values[j] = clock.read(values[j])
+                for j, view in self.views.items():
+                    values[j] = view.of(values[j], table)
             return values
 
-        return table.derived(("numbers", self.numeric, *self.clocks.items()), read)
+        return table.derived(("numbers", self.numeric, *self.views.items()), read)
 
     def _codes(self, table: Table) -> Array:
         codes = np.empty((len(self.columns), table.n_rows), np.uint8)
@@ -163,7 +176,7 @@ class Grid:
     def _fingerprint(self) -> bytes:
         """Equal grids share their codes, also when each was read from a file."""
         return blake2b(
-            repr((self.columns, self.levels, self.clocks)).encode() + self._padded_edges.tobytes()
+            repr((self.columns, self.levels, self.views)).encode() + self._padded_edges.tobytes()
         ).digest()
 
 

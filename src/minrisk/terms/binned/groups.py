@@ -44,7 +44,7 @@ class GroupsTerm(ShrunkTerm[Counts]):
 
     @property
     def columns_read(self) -> Names:
-        return self.grid.columns
+        return self.grid.names_of(range(len(self.grid.columns)))
 
     @property
     def parts(self) -> list[Part]:
@@ -115,5 +115,5 @@ class GroupsTerm(ShrunkTerm[Counts]):
                 known = counts.reshape(-1, later, n_classes).sum(axis=1)
                 after = np.log(shrunk_ratios(known, self.class_totals, self.strength))[cells // later]
                 after[cells < 0] = 0
-                yield self.grid.columns[j], weights[g] * (after - before)
+                yield from self.grid.credited(j, weights[g] * (after - before))
                 before = after

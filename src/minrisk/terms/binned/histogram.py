@@ -46,13 +46,14 @@ class HistogramTerm(ShrunkTerm[Counts]):
 
     @property
     def columns_read(self) -> Names:
-        return self.grid.columns
+        return self.grid.names_of(range(len(self.grid.columns)))
 
     @property
     def parts(self) -> list[Part]:
+        views = self.grid.views
         return [
-            Part(clock.name if (clock := self.grid.clocks.get(j)) else "kernel", (column,))
-            for j, column in enumerate(self.grid.numeric)
+            Part(views[j].name if j in views else "kernel", self.grid.sources(j))
+            for j in range(len(self.grid.numeric))
         ]
 
     def cells(self, table: Table) -> Array:
@@ -85,7 +86,7 @@ class HistogramTerm(ShrunkTerm[Counts]):
     def check(self, n_classes: int) -> None:
         self.grid.check()
         super().check(n_classes)
-        require(set(self.grid.numeric) == set(self.columns), "columns")
+        require(set(self.grid.numeric) <= set(self.columns), "columns")
         require(min(self.widths) > 0, "width")
 
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:

@@ -99,7 +99,7 @@ class PartitionsTerm(TreeTerm[Counts]):
         excess = mixed.sum(axis=0)
         to_logs = np.divide(np.log1p(excess), excess, out=np.ones_like(excess), where=excess != 0)
         for j in self.trees.used_columns:
-            yield self.grid.columns[j], weights[0] * to_logs * mixed[j] + weights[1] * multiplied[j]
+            yield from self.grid.credited(j, weights[0] * to_logs * mixed[j] + weights[1] * multiplied[j])
 
     @property
     def ratios(self) -> Array:

@@ -22,7 +22,7 @@ class TreeTerm(Term[Statistic]):
 
     @property
     def columns_read(self) -> Names:
-        return self.grid.columns
+        return self.grid.names_of(range(len(self.grid.columns)))
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)

@@ -33,8 +33,8 @@ class Row(ABC):
 
     def reading(self, grid: "Grid", j: int) -> Formula:
         """The number in the grid's numeric column j."""
-        number, clock = self.number(grid.columns[j]), grid.clocks.get(j)
-        return self._once((number, clock), lambda: clock.formula(number)) if clock else number
+        number, view = self.number(grid.columns[j]), grid.views.get(j)
+        return self._once((number, view), lambda: view.formula(number, self)) if view else number
 
     def code(self, grid: "Grid", j: int) -> Formula:
         """The code of the grid's column j."""

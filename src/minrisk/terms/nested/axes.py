@@ -58,7 +58,7 @@ class Axis:
         if self.levels:
             code = row.category(self.column, self.levels, unseen=len(self.levels))
         elif self.clock:
-            code = self.clock.formula(row.number(self.column))
+            code = self.clock.formula(row.number(self.column), row)
         else:
             number = row.number(self.column)
             code = choice((number.is_missing(), None), otherwise=edges_below(number, np.asarray(self.edges)))

@@ -18,14 +18,11 @@ _RECENT_SHARE, _LAST_DAYS, _SHORTEST_STEP = 0.2, 14, 28
 
 def with_times(grid: Grid, times: Names, sample: Table, labels: Labels) -> Grid:
     """The grid with these columns added. A few rows of times are plain numbers, as measurements are."""
-    numeric, edges, clocks, complete = list(grid.numeric), list(grid.edges), dict(grid.clocks), grid.complete
     for name in times:
-        complete += Grid.planned(sample, labels, (name,), bins=2).complete
-        for clock, own in _readings(sample.numbers((name,))[:, 0].astype(float), labels.weights):
-            clocks |= {len(numeric): clock} if clock else {}
-            numeric.append(name)
-            edges.append(own)
-    return replace(grid, numeric=tuple(numeric), edges=tuple(edges), clocks=clocks, complete=complete)
+        grid = replace(grid, complete=grid.complete + Grid.planned(sample, labels, (name,), bins=2).complete)
+        for clock, edges in _readings(sample.numbers((name,))[:, 0].astype(float), labels.weights):
+            grid = grid.with_view(name, clock, edges)
+    return grid
 
 
 def cycles_of(days: Array) -> list[Clock]:

@@ -62,6 +62,8 @@ class Candidates(NamedTuple):
         """Labels play no part, so held-out scores owe them nothing."""
         found = cls([], [], [])
         for j, codes in enumerate(grid.codes(sample)):
+            if len(grid.sources(j)) > 1:  # a covariance has its own contrasts
+                continue
             sizes = np.bincount(codes, labels.weights, 256)
             is_numeric = j < len(grid.numeric)
             levels = np.flatnonzero(sizes[:1] if is_numeric else sizes)

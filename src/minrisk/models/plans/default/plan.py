@@ -11,6 +11,7 @@ from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.families import FAMILIES
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.plans.default.calendar import with_times
+from minrisk.models.plans.default.contrasts import with_contrasts
 from minrisk.models.plans.default.densities import SHAPES, Candidates, density_term
 from minrisk.models.plans.default.groups import group_term
 from minrisk.models.plans.default.nesting import nested_term
@@ -76,6 +77,7 @@ def default_plan(
             grid.having([j for j, name in enumerate(grid.columns) if name not in large]), sample.table
         )
         sample = sample.rows(_shuffled(grid, sample, seed))
+        grid = with_contrasts(grid, numeric + times, sample.table, sample.labels)
         fine = larger or sample
         nested = partial(nested_term, numeric, times, grid.categorical + large, fine.table, fine.labels)
         terms += _searched(grid, large, nested, sample.table, sample.labels, seed, n_jobs)
