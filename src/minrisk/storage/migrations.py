@@ -80,10 +80,14 @@ _TOKENISER_OF_FORMAT_1 = {
 _POOLING_OF_FORMAT_1 = {"pooling_scale": 0.25, "discriminant_scale": 2.0, "few_rows": 5.0}
 _ABSENT_FROM_FORMAT_1: dict[str, Fields] = {
     "classifier": {
+        "history": {
+            "type": "history",
+            "fields": dict.fromkeys(["fitted_at", "updated_at", "version", "n_rows", "held_out"]),
+        },
         "census": {
             "type": "census",
             "fields": {"observations": {"dict": []}, "copies": {"dict": []}, "batches": []},
-        }
+        },
     },
     "count features term": _POOLING_OF_FORMAT_1,
     "density term": {"tail_dof": 10.0, "clipped_at": 12.0, "damped_from": 4.0, "least_share": 1e-250},
@@ -92,6 +96,7 @@ _ABSENT_FROM_FORMAT_1: dict[str, Fields] = {
     "grid": {"views": {"dict": []}},
     "kernel term": {"widths": [0.4, 0.2, 0.1, 0.05, 0.02, 0.005], "charge": 3.0},
     "multivariate term": {"least_variance": 1e-12},
+    "recipe": {"monotone": None, "interactions": True, "half_life": None},
     "text features term": _POOLING_OF_FORMAT_1 | {"tokeniser": _TOKENISER_OF_FORMAT_1},
     "weights": {"evidence": 0.0},
     "text term": {"tokeniser": _TOKENISER_OF_FORMAT_1},

@@ -69,7 +69,7 @@ def _built(kind: Any, values: dict[str, Any]) -> Any:
     for field in fields(kind):
         if field.name not in values or not _conforms(values[field.name], field.type):
             raise ValueError(f"a wrong kind of value for {kind.__name__}.{field.name}")
-    return kind(**values)
+    return kind(**{field.name: values[field.name] for field in fields(kind)})
 
 
 def _conforms(value: Any, annotation: Any) -> bool:

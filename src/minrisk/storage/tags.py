@@ -11,6 +11,8 @@ TAGS = {
     "schema": "tables.schema:Schema",
     "reading": "tables.values.reading:Reading",
     "census": "models.observations.census:Census",
+    "history": "models.history:History",
+    "held out": "models.history:HeldOut",
     "weights": "models.weighing.weights:Weights",
     "normal prior": "probability.priors:Normal",
     "beta prior": "probability.priors:Beta",
@@ -51,6 +53,7 @@ TAGS = {
     "count features term": "terms.text.counts:CountFeaturesTerm",
     "boosted term": "terms.binned.boosted:BoostedTerm",
     "nested term": "terms.nested.cells:NestedTerm",
+    "numbers term": "terms.independent.numbers:NumbersTerm",
     "tied term": "terms.tied:TiedTerm",
     **{f"{kind} term": home for kind, home in FAMILIES.items()},
 }
