@@ -36,6 +36,7 @@ TAGS = {
     "classes": "statistics.labels:Classes",
     "keyed counts": "statistics.keyed_counts:KeyedCounts",
     "layer counts": "terms.nested.cells:LayerCounts",
+    "cell scatter": "models.unknown.cell_scatter:CellScatter",
     "pair counts": "statistics.pairs:PairCounts",
     "bag counts": "statistics.bags:BagCounts",
     "word counts": "statistics.vocabulary:WordCounts",
@@ -54,6 +55,7 @@ TAGS = {
     "boosted term": "terms.binned.boosted:BoostedTerm",
     "nested term": "terms.nested.cells:NestedTerm",
     "numbers term": "terms.independent.numbers:NumbersTerm",
+    "completions term": "models.unknown.completions:CompletionsTerm",
     "tied term": "terms.tied:TiedTerm",
     **{f"{kind} term": home for kind, home in FAMILIES.items()},
 }

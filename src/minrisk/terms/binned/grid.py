@@ -123,7 +123,7 @@ class Grid:
         is_unplanned, complete = np.zeros((len(self.columns), 256), bool), set(self.complete)
         is_unplanned[:, 0] = [complete.issuperset(self.sources(j)) for j in range(len(self.columns))]
         for own, levels in zip(is_unplanned[len(self.numeric) :], self.levels, strict=True):
-            own[len(levels)] = len(levels) < MOST_BINS  # else rare values share this code
+            own[len(levels)] = len(levels) < MOST_BINS  # in format 1, rare values may share this code
         return is_unplanned
 
     def unplanned(self, table: Table) -> Array:
@@ -182,7 +182,7 @@ class Grid:
 
 def _commonest(levels: tuple[Any, ...], weights: Array) -> tuple[Any, ...]:
     weight_of = dict(zip(levels[1:], weights[1:].tolist(), strict=True))
-    return (None, *sorted(in_order(weight_of), key=lambda level: -weight_of[level])[: MOST_BINS - 1])
+    return (None, *sorted(in_order(weight_of), key=lambda level: -weight_of[level])[: MOST_BINS - 2])
 
 
 def even_edges(values: Array, weights: Array, bins: int) -> Array:

@@ -16,7 +16,7 @@ from minrisk.models.plans.default.densities import SHAPES, Candidates, density_t
 from minrisk.models.plans.default.groups import group_term
 from minrisk.models.plans.default.nesting import nested_term
 from minrisk.models.plans.default.partitions import partition_terms
-from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
+from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, too_large, without_repeats
 from minrisk.models.plans.default.text import plan_counts, plan_text
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
@@ -25,7 +25,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.categories import ShrunkCategoricalTerm
-from minrisk.terms.binned.grid import MOST_BINS, Grid
+from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.histogram import HistogramTerm
 from minrisk.terms.independent.bernoulli import BernoulliTerm
 from minrisk.terms.independent.gaussian import GaussianTerm
@@ -68,10 +68,7 @@ def default_plan(
             terms += _of_all_columns(numeric, categorical, sample)
             numeric, categorical = screened(numeric, categorical, sample.table, sample.labels)
         grid = Grid.planned(sample.table, sample.labels, numeric, categorical)
-        # A code shared by a large column's rare values would lend their evidence to any new one.
-        large = tuple(
-            name for name, own in zip(categorical, grid.levels, strict=True) if len(own) == MOST_BINS
-        )
+        large = too_large(grid, sample.table)
         grid = with_times(grid, times, sample.table, sample.labels)
         grid = without_repeats(
             grid.having([j for j, name in enumerate(grid.columns) if name not in large]), sample.table

@@ -9,6 +9,7 @@ from minrisk.terms.binned.grid import Grid
 from minrisk.terms.independent.gaussian import GaussianTerm
 
 MOST_COLUMNS = 300
+_MOST_UNCODED = 0.03
 
 
 def screened(numeric: Names, categorical: Names, sample: Table, labels: Labels) -> tuple[Names, Names]:
@@ -34,6 +35,13 @@ def screened(numeric: Names, categorical: Names, sample: Table, labels: Labels) 
     return tuple(name for name in numeric if name in kept), tuple(
         name for name in categorical if name in kept
     )
+
+
+def too_large(grid: Grid, sample: Table) -> Names:
+    """The categorical columns in which many rows have a value that the grid has no code for."""
+    n_numeric = len(grid.numeric)
+    shares = (grid.codes(sample)[n_numeric:] == grid.sizes[n_numeric:, None] - 1).mean(axis=1)
+    return tuple(name for name, share in zip(grid.categorical, shares, strict=True) if share > _MOST_UNCODED)
 
 
 def without_repeats(grid: Grid, sample: Table) -> Grid:
