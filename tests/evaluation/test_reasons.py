@@ -19,24 +19,24 @@ def reason(late, home, **options):
 
 def test_columns_come_strongest_first_with_their_likelihood_ratios():
     assert reason("yes", "rent") == (
-        "Chose decline (risk 0.182) over approve (risk 4.09): "
-        "late = yes suggests bad (odds x3); home = rent suggests bad (odds x1.5)."
+        "Chose decline (expected loss 0.182) over approve (expected loss 4.09). The odds of bad are "
+        "3 times as high because late is yes, and 1.5 times as high because home is rent."
     )
     assert "home" not in reason("yes", "rent", n=1)
 
 
 def test_a_column_that_speaks_for_the_rival_is_no_reason():
     assert "home" not in reason("yes", "own")
-    assert "the costs and the class shares decide" in reason("no", "own", loss=LOSS.with_reject(0))
+    assert "The costs and the class shares decide" in reason("no", "own", loss=LOSS.with_reject(0))
 
 
 def test_missing_and_unseen_values_are_named():
-    assert reason(None, "boat").endswith("Missing: late. Not seen in training: home = boat.")
+    assert reason(None, "boat").endswith("Missing: late. Not seen in training: home is boat.")
 
 
 def test_a_full_action_is_named():
     assert reason("yes", "rent", capacity={"decline": 0}).startswith(
-        "No room for decline (risk 0.182), so chose approve"
+        "No room for decline (expected loss 0.182), so chose approve"
     )
 
 
@@ -48,9 +48,9 @@ def test_text_names_its_words(model):
         for _ in range(80)
     ]
     model.fit(texts, ["spam" if "prize" in text else "ham" for text in texts])
-    assert "with 'prize'" in mr.reasons(model, ["your prize is here"])[0]
+    assert "has 'prize'" in mr.reasons(model, ["your prize is here"])[0]
 
 
 def test_sparse_counts():
     model = mr.NaiveBayes().fit(sparse.csr_array([[9, 1], [1, 9]]), ["a", "b"])
-    assert "x1 = 2 suggests b (odds x25)" in mr.reasons(model, sparse.csr_array([[0, 2]]))[0]
+    assert "b are 25 times as high because x1 is 2" in mr.reasons(model, sparse.csr_array([[0, 2]]))[0]

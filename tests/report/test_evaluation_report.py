@@ -59,14 +59,11 @@ def drawn(plot, *arguments, **options):
 
 def test_the_page_is_self_contained_and_leads_with_the_loss(page, evaluation):
     parsed = Page(page.read_text(encoding="utf-8"))
-    assert len(parsed.links) == 5
+    assert len(parsed.links) == 6
     assert all(link.startswith("data:image/png") for link in parsed.links)
-    assert (
-        parsed.text.index(f"{evaluation.loss:.3g}")
-        < parsed.text.index("saved")
-        < parsed.text.index("Example")
-    )
-    assert "<i>$收入^^$</i> = " in parsed.text
+    order = ["when the chance of", "saved", f"{evaluation.loss:.3g}", "Example", "Log loss"]
+    assert (places := list(map(parsed.text.index, order))) == sorted(places)
+    assert "<i>$收入^^$</i> is " in parsed.text
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")

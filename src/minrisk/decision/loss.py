@@ -5,8 +5,10 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from minrisk.decision.amounts import negated, without_percentages
 from minrisk.decision.costs import Cost, as_cost
 from minrisk.decision.loss_table import REJECT, LossTable, missing_pair, plain_labels
+from minrisk.decision.outcome import LINEAR, NAMED, SQUARED, Outcome
 from minrisk.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -16,45 +18,105 @@ if TYPE_CHECKING:
 class Loss(LossTable):
     """`costs[i][j]` is the cost of `actions[i]` when the truth is `truths[j]`; a negative cost is a gain.
 
-    Build one with `by_action`, `by_truth`, `zero_one` or `read`. A cost is a float, an array with a value
-    per row, or the text of an SQL expression over the table's columns.
+    Build one with `by_action`, `by_truth`, `from_matrix`, `zero_one` or `read`. A cost is a float, an array
+    with a value per row, or the text of an SQL expression over the table's columns. With `gain=True` the
+    amounts are gains, which are maximised and reported as such.
     """
 
     @classmethod
-    def by_action(cls, costs: Mapping[Any, Mapping[Any, Any]]) -> "Loss":
+    def by_action(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> "Loss":
         """From {action: {truth: cost}}."""
-        return cls.from_pairs(_pairs(costs, "by_action takes {action: {truth: cost}}"))
+        return cls.from_pairs(_pairs(costs, "by_action takes {action: {truth: cost}}"), gain=gain)
 
     @classmethod
-    def by_truth(cls, costs: Mapping[Any, Mapping[Any, Any]]) -> "Loss":
+    def by_truth(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> "Loss":
         """From {truth: {action: cost}}."""
         pairs = _pairs(costs, "by_truth takes {truth: {action: cost}}")
-        return cls.from_pairs({(action, truth): cost for (truth, action), cost in pairs.items()})
+        return cls.from_pairs({(action, truth): cost for (truth, action), cost in pairs.items()}, gain=gain)
+
+    @classmethod
+    def from_matrix(
+        cls, costs: Any, *, actions: Iterable[Any], truths: Iterable[Any], gain: bool = False
+    ) -> "Loss":
+        """From a matrix with a row for each of the `actions` and a column for each of the `truths`."""
+        actions, truths = plain_labels(actions), plain_labels(truths)
+        rows = costs.to_numpy() if hasattr(costs, "to_numpy") else costs
+        rows = (
+            [list(row) if isinstance(row, Iterable) else [] for row in rows]
+            if isinstance(rows, Iterable)
+            else []
+        )
+        if not (actions and truths) or [*map(len, rows)] != [len(truths)] * len(actions):
+            raise InputError(
+                f"The matrix needs a row for each action ({listed(actions)}), each with a cost for every truth "
+                f"({listed(truths)}). If its rows are the truths, transpose it."
+            )
+        if len(set(actions)) < len(actions) or len(set(truths)) < len(truths):
+            raise InputError("An action or a truth is named twice. Give each row and column its own name.")
+        pairs = {(a, truth): rows[i][j] for i, a in enumerate(actions) for j, truth in enumerate(truths)}
+        return cls.from_pairs(pairs, gain=gain)
+
+    @classmethod
+    def linear(cls, under: Any, over: Any) -> "Loss":
+        """The action is an amount. Each unit by which it is `under` or `over` the outcome costs so much."""
+        return cls.from_pairs({("under", Outcome(LINEAR)): under, ("over", Outcome(LINEAR)): over})
+
+    @classmethod
+    def squared(cls) -> "Loss":
+        """The action is an amount, and costs the square of its error."""
+        return cls.from_pairs({("error", Outcome(SQUARED)): 1})
+
+    @classmethod
+    def by_outcome(
+        cls, costs: Mapping[Any, Any], outcome: str | None = None, *, gain: bool = False
+    ) -> "Loss":
+        """From {action: cost}, where a cost may read a quantity as `outcome`, or by the target's name."""
+        if not (isinstance(costs, Mapping) and costs and isinstance(outcome, str | None)):
+            raise InputError("Loss.by_outcome takes {action: cost}, and the costs' name for the outcome.")
+        return cls.from_pairs(
+            {(action, Outcome(NAMED, outcome)): cost for action, cost in costs.items()}, gain=gain
+        )
 
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> "Loss":
-        """From a file with the header action,truth,loss, or a grid. `options` are the table reader's."""
+        """From a file or sheet headed action,truth,loss (or gain), or a grid. `options` are the reader's."""
         from minrisk.decision.loss_file import read_pairs
 
-        return cls.from_pairs(read_pairs(path, **options), file=str(path))
+        pairs, is_gain = read_pairs(path, **options)
+        return cls.from_pairs(pairs, file=str(path), gain=is_gain)
 
     @classmethod
-    def from_pairs(cls, pairs: Mapping[tuple[Any, Any], Any], file: str | None = None) -> "Loss":
+    def from_pairs(
+        cls, pairs: Mapping[tuple[Any, Any], Any], file: str | None = None, gain: bool = False
+    ) -> "Loss":
         """From {(action, truth): cost}, which must hold every pair."""
         actions, truths = (tuple(dict.fromkeys(plain_labels(names))) for names in zip(*pairs, strict=True))
 
         def cost(action: Any, truth: Any) -> Cost:
             if (action, truth) not in pairs:
                 raise missing_pair(file, action, truth, f"It names the truths: {listed(truths)}.")
-            where = f"The loss for action {action!r} when the truth is {truth!r}"
-            return as_cost(pairs[action, truth], where + (f" in {file}" if file else ""))
+            when = "" if isinstance(truth, Outcome) else f" when the truth is {truth!r}"
+            where = f"The loss for action {action!r}{when}"
+            amount = as_cost(
+                without_percentages(pairs[action, truth]), where + (f" in {file}" if file else "")
+            )
+            return negated(amount) if gain else amount
 
         costs = tuple(tuple(cost(action, truth) for truth in truths) for action in actions)
-        return cls(actions=actions, truths=truths, costs=costs, file=file, indexed=_indexed(pairs.values()))
+        return cls(
+            actions=actions,
+            truths=truths,
+            costs=costs,
+            file=file,
+            indexed=_indexed(pairs.values()),
+            is_gain=gain,
+        )
 
     def with_reject(self, cost: Any) -> "Loss":
         """A copy with the action "reject" (pass the case to a person), at one cost whatever the truth."""
-        row = (as_cost(cost, "The cost of reject"),) * len(self.truths)
+        if self.outcome and self.outcome.form != NAMED:
+            raise InputError("Reject needs named actions, not an amount. List them with Loss.by_outcome.")
+        row = (as_cost(without_percentages(cost), "The cost of reject"),) * len(self.truths)
         indexed = self.indexed + _indexed([cost])
         if self.reject is None:
             return replace(self, actions=(*self.actions, REJECT), costs=(*self.costs, row), indexed=indexed)
@@ -79,19 +141,22 @@ class Loss(LossTable):
                 "A loss with an array of costs fits one table only, so it cannot be saved. "
                 "Put the costs in a column and name it in the loss, or pass the loss to decide()."
             )
-        return {"actions": [*self.actions], "truths": [*self.truths], "costs": [[*row] for row in self.costs]}
+        truths = [vars(self.outcome)] if self.outcome else [*self.truths]
+        plain = {"actions": [*self.actions], "truths": truths, "costs": [[*row] for row in self.costs]}
+        return plain | ({"is_gain": True} if self.is_gain else {})
 
     @classmethod
     def from_json(cls, plain: Mapping[str, Any]) -> "Loss":
         """The inverse of `to_json`. Expressions are parsed on first use, so that any model loads."""
-        actions, truths = tuple(plain["actions"]), tuple(plain["truths"])
+        actions = tuple(plain["actions"])
+        truths = tuple(Outcome(**truth) if isinstance(truth, dict) else truth for truth in plain["truths"])
         costs = tuple(
             tuple(cost if isinstance(cost, str) else as_cost(float(cost), "A saved cost") for cost in row)
             for row in plain["costs"]
         )
         if not (actions and truths) or [*map(len, costs)] != [len(set(truths))] * len(set(actions)):
             raise ValueError("a loss without one cost for each action and truth")
-        return cls(actions=actions, truths=truths, costs=costs)
+        return cls(actions=actions, truths=truths, costs=costs, is_gain=plain.get("is_gain") is True)
 
 
 def as_loss(loss: Any, classes: Iterable[Any]) -> Loss:

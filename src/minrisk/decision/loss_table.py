@@ -11,7 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.amounts import negated
 from minrisk.decision.costs import Cost, parsed, per_row
+from minrisk.decision.outcome import OF_A_QUANTITY, Outcome, outcome_among
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
 from minrisk.tables.adapters.alignment import require_same_order
@@ -26,6 +28,7 @@ class LossTable(Printable):
     """`costs[i][j]` is the cost of `actions[i]` when the truth is `truths[j]`. `Loss` builds one.
 
     `indexed` has the costs that came as pandas Series, whose index says which row each value is for.
+    With `is_gain` the user stated gains, and `costs` are their negatives.
     """
 
     actions: tuple[Any, ...]
@@ -33,6 +36,7 @@ class LossTable(Printable):
     costs: tuple[tuple[Cost, ...], ...]
     file: str | None = None
     indexed: tuple[Any, ...] = ()
+    is_gain: bool = False
 
     @classmethod
     def zero_one(cls, classes: Iterable[Any]) -> Self:
@@ -56,6 +60,25 @@ class LossTable(Printable):
             )
         return loss.for_classes(classes)
 
+    @property
+    def measure(self) -> str:
+        """What the user calls the amounts: "loss" or "gain"."""
+        return "gain" if self.is_gain else "loss"
+
+    def as_stated(self, losses: Any) -> Any:
+        """Losses or risks in the user's `measure`."""
+        return 0 - losses if self.is_gain else losses
+
+    @cached_property
+    def stated(self) -> tuple[tuple[Cost, ...], ...]:
+        """The costs in the user's `measure`."""
+        return tuple(tuple(map(negated, row)) for row in self.costs) if self.is_gain else self.costs
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The one truth, if that is a quantity."""
+        return outcome_among(self.truths)
+
     @cached_property
     def reject(self) -> int | None:
         """The position of the action "reject", if there is one."""
@@ -75,7 +98,9 @@ class LossTable(Printable):
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The table's columns that the costs read."""
-        return tuple(dict.fromkeys(name for text in self._expressions for name in parsed(text).columns))
+        names = dict.fromkeys(name for text in self._expressions for name in parsed(text).columns)
+        is_outcome = Matcher([self.outcome.name] if self.outcome and self.outcome.name else [])
+        return tuple(name for name in names if is_outcome(name) < 0)
 
     @cached_property
     def text_columns(self) -> set[str]:
@@ -85,7 +110,7 @@ class LossTable(Printable):
     @cached_property
     def cost_columns(self) -> tuple[str, ...]:
         """The columns that are named as a whole cost. They hold prices, not evidence, so are not features."""
-        expressions = map(parsed, self._expressions)
+        expressions = (parsed(cost) for row in self.stated for cost in row if isinstance(cost, str))
         return tuple(dict.fromkeys(each.columns[0] for each in expressions if each.is_column))
 
     @cached_property
@@ -147,6 +172,8 @@ class LossTable(Printable):
 
     def _positions(self, classes: tuple[Any, ...]) -> list[int]:
         """Classes that differ, as AA and Aa may, never share a truth."""
+        if self.outcome:
+            raise InputError(OF_A_QUANTITY)
         positions = list(map(Matcher(self.truths), classes))
         uses = Counter(positions)
         for name, position in zip(classes, positions, strict=True):
@@ -166,9 +193,11 @@ class LossTable(Printable):
     def __str__(self) -> str:
         rows = (
             [str(action), *("by row" if isinstance(cost, np.ndarray) else cost for cost in row)]
-            for action, row in zip(self.actions, self.costs, strict=True)
+            for action, row in zip(self.actions, self.stated, strict=True)
         )
-        return text_table(["action \\ truth", *map(str, self.truths)], rows, digits=6)
+        return text_table(
+            ["gain: " * self.is_gain + "action \\ truth", *map(str, self.truths)], rows, digits=6
+        )
 
 
 def plain_labels(labels: Iterable[Any]) -> tuple[Any, ...]:

@@ -39,6 +39,25 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def with_sheet(path: PathLike) -> tuple[Path, str | None]:
+    """book.xlsx#Costs is a sheet of book.xlsx, unless a file has that whole name."""
+    found = re.fullmatch(r"(.+\.(?:xls[xmb]?|ods))[#:](.+)", os.fspath(path), re.IGNORECASE)
+    return (Path(found[1]), found[2]) if found and not Path(path).exists() else (Path(path), None)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Nothing, unless the file is a workbook."""
+    if not path.is_file():
+        return []
+    with reading(str(path)), path.open("rb") as file:
+        if not file.read(4).startswith(_WORKBOOK_SIGNATURES):
+            return []
+    import fastexcel
+
+    with reading(str(path), fastexcel.FastExcelError):
+        return fastexcel.read_excel(path.read_bytes()).sheet_names
+
+
 def tables_in(folder: Path) -> list[Path]:
     """The table files in and below a folder, by name, without hidden files and other programs' markers."""
     return sorted(

@@ -144,6 +144,13 @@ class TableFile:
             yield self.table(values).starting_at(start)
             start += values.height
 
+    def row_numbers(self) -> list[int] | list[str]:
+        """Each row's number in its sheet, or its line. Among several files, with the file's name."""
+        blocks = (block for block, _ in self._blocks())
+        if len(self._parts) == 1:
+            return [line for block in blocks for line in block.lines.to_list()]
+        return [f"{block.origin} {line}" for block in blocks for line in block.lines.to_list()]
+
     def cells(self) -> pl.DataFrame:
         """Every cell as a string without surrounding spaces. Only an empty cell is null: NA stays a word."""
         texts = (pl.DataFrame([as_text(cells) for cells in block.cells]) for block, _ in self._blocks())

@@ -95,7 +95,7 @@ def evaluate(
         result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
         room = bayes_risk_bounds(result) if bounds else None
         if report:
-            from minrisk.report.page import write_report
+            from minrisk.report.evaluation_page import write_report
 
             reached("writing the report")
             write_report(result, report, f"Decisions about {target} in {Path(file.label).name}")

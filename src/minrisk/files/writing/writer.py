@@ -14,7 +14,15 @@ import polars as pl
 
 from minrisk.errors import FileError, InputError
 from minrisk.files.formulas import guarded
-from minrisk.files.paths import TABLE_SUFFIXES, PathLike, Paths, as_paths, format_suffix, tables_in
+from minrisk.files.paths import (
+    TABLE_SUFFIXES,
+    PathLike,
+    Paths,
+    as_paths,
+    format_suffix,
+    tables_in,
+    with_sheet,
+)
 from minrisk.files.writing.atomic import replacing
 from minrisk.tables.values.stored import as_text
 
@@ -76,7 +84,7 @@ def refuse_overwriting(path: PathLike, inputs: Paths) -> None:
     if not path.is_file():
         return
     for given in as_paths(inputs):
-        given = Path("/dev/stdin") if str(given) == "-" else given
+        given = Path("/dev/stdin") if str(given) == "-" else with_sheet(given)[0]
         for file in tables_in(given) if given.is_dir() else [given]:
             if file.exists() and path.samefile(file):
                 raise InputError(f"Writing {path} would overwrite the input {file}. Choose another name.")

@@ -8,11 +8,12 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.rule import TIE
+from minrisk.language.catalogue import ENGLISH, Words
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import explain
+from minrisk.models.explaining.phrases import because, contest, fact
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
 
@@ -24,7 +25,14 @@ _WORDS = 3
 
 
 def reasons_for(
-    classifier: Classifier, table: Table, posterior: Array, costs: Array, decisions: Decisions, n_reasons: int
+    classifier: Classifier,
+    table: Table,
+    posterior: Array,
+    costs: Array,
+    decisions: Decisions,
+    n_reasons: int,
+    is_gain: bool = False,
+    t: Words = ENGLISH,
 ) -> list[str]:
     """One text per row: the action against its rival, the columns that spoke most for it, and odd values.
 
@@ -38,13 +46,20 @@ def reasons_for(
     stakes = (costs[rival, :, everyone] - costs[decisions.choice, :, everyone]) * (posterior + 1e-300)
     directions = _shares(stakes.clip(min=0)) - _shares((-stakes).clip(min=0))
     directions[~((stakes > 0).any(axis=1) & (stakes < 0).any(axis=1))] = 0
-    texts = []
+    texts, is_displaced = [], displaced(decisions)
     for block, rows, contributions in _explained(classifier, table):
-        evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons)
-        for row, found, odd in zip(everyone[block], evidence, _oddities(classifier, rows), strict=True):
-            because = "; ".join(found) or "the costs and the class shares decide, not any one column"
-            texts.append(" ".join([f"{_contest(decisions, row, rival[row])}: {because}.", *odd]))
+        evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons, t)
+        for row, found, odd in zip(everyone[block], evidence, _oddities(classifier, rows, t), strict=True):
+            choice = contest(decisions, row, rival[row], is_displaced[row], is_gain, t)
+            grounds = [found or t("reasons.no_cause")] if found or not is_displaced[row] else []
+            texts.append(t.joined("common.space", [choice, *grounds, *odd]))
     return texts
+
+
+def displaced(decisions: Decisions) -> Array:
+    """Which rows have a better action that a limit denied them."""
+    is_worse = decisions.risks.min(axis=1) < decisions.risk - TIE * np.abs(decisions.risk)
+    return np.asarray(is_worse & bool(decisions.prices))
 
 
 def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
@@ -82,23 +97,10 @@ def _shares(amounts: Array) -> Array:
     return amounts / np.where(totals > 0, totals, 1)
 
 
-def _contest(decisions: Decisions, row: int, rival: int) -> str:
-    risks, chosen = decisions.risks[row].tolist(), decisions.choice[row]
-    best = risks.index(min(risks))
-
-    def named(action: int) -> str:
-        return f"{decisions.actions[action]} (risk {figure(risks[action], 3)})"
-
-    if risks[best] < risks[chosen] - TIE * abs(risks[chosen]) and decisions.prices:
-        then = f"chose {named(chosen)}" + ("" if rival == best else f" over {named(rival)}")
-        return f"No room for {named(best)}, so {then}"
-    return f"Chose {named(chosen)}" + ("" if rival == chosen else f" over {named(rival)}")
-
-
 def _evidence(
-    classifier: Classifier, table: Table, contributions: Array, directions: Array, n_reasons: int
-) -> Iterator[list[str]]:
-    """Per row, phrases such as "late_payments = 3 suggests bad (odds x4.2)"."""
+    classifier: Classifier, table: Table, contributions: Array, directions: Array, n_reasons: int, t: Words
+) -> Iterator[str]:
+    """Per row, a sentence on the columns that spoke most for its action."""
     strengths = np.einsum("njk,nk->nj", contributions, directions)
     strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :n_reasons]
     documents = list(classifier.words(table))
@@ -112,20 +114,16 @@ def _evidence(
         if named := sorted((word for word in telling if telling[word] > 0), key=lambda w: -telling[w])[
             :_WORDS
         ]:
-            return f"{name} with {', '.join(map(repr, named))}"
-        value = cells(name)[row]
-        return f"a missing {name}" if value is None else f"{name} = {_shown(value)}"
+            return t("reasons.has", column=name, words=t.joined("common.comma", map(repr, named)))
+        return fact(name, cells(name)[row], t)
 
     for row, columns in enumerate(strongest):
-        favoured = classifier.classes[directions[row].argmax()]
-        yield [
-            f"{subject(classifier.schema.names[j], row)} suggests {favoured} ({_odds(strengths[row, j])})"
-            for j in columns
-            if strengths[row, j] > _WORTH_SAYING
-        ]
+        telling = (j for j in columns if strengths[row, j] > _WORTH_SAYING)
+        causes = [(subject(classifier.schema.names[j], row), strengths[row, j]) for j in telling]
+        yield because(classifier.classes[directions[row].argmax()], causes, t)
 
 
-def _oddities(classifier: Classifier, table: Table) -> list[list[str]]:
+def _oddities(classifier: Classifier, table: Table, t: Words) -> list[list[str]]:
     """Per row, a sentence on its missing values and one on those that training never saw."""
     missing: list[list[str]] = [[] for _ in range(table.n_rows)]
     unseen: list[dict[str, str]] = [{} for _ in range(table.n_rows)]
@@ -140,21 +138,12 @@ def _oddities(classifier: Classifier, table: Table) -> list[list[str]]:
         values = table.column(name)
         for row in np.flatnonzero(mask).tolist():
             if name not in missing[row]:
-                unseen[row][name] = f"{name} = {_shown(values[row])}"
+                unseen[row][name] = fact(name, values[row], t)
     return [
         [
-            f"{title}: {', '.join(names)}."
-            for title, names in (("Missing", lacks), ("Not seen in training", new.values()))
+            t(key, names=t.joined("common.comma", names))
+            for key, names in (("reasons.missing", lacks), ("reasons.unseen", new.values()))
             if names
         ]
         for lacks, new in zip(missing, unseen, strict=True)
     ]
-
-
-def _shown(value: object) -> str:
-    text = f"{value:.10g}" if isinstance(value, float) else " ".join(str(value).split())
-    return text if len(text) <= 40 else text[:37] + "..."
-
-
-def _odds(strength: float) -> str:
-    return f"odds x{figure(math.exp(strength), 2)}" if strength < math.log(1000) else "odds over x1,000"

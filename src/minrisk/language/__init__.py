@@ -1,0 +1,1 @@
+"""The sentences of reports and reasons, in English and Chinese."""

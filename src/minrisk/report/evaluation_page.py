@@ -1,0 +1,112 @@
+"""The report on an evaluation: first what a manager needs, then what an analyst does."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from minrisk.decision.decisions import Decisions
+from minrisk.decision.thresholds import bands
+from minrisk.evaluation.bounds import bayes_risk_bounds
+from minrisk.evaluation.evaluation import Evaluation
+from minrisk.evaluation.savings import regrets, savings
+from minrisk.language.catalogue import Words
+from minrisk.models.explaining.reasons import reasons_for
+from minrisk.report import evaluation_plots as plots
+from minrisk.report.page import Sections, write_page
+
+_MOST_EXAMPLES = 8
+
+
+def write_report(
+    evaluation: Evaluation,
+    path: str | PathLike[str],
+    title: str | None = None,
+    language: str = "en",
+    row_numbers: Sequence[Any] | None = None,
+) -> None:
+    """Write the page in English ("en") or Chinese ("zh"). Its examples quote values from a few rows.
+
+    `row_numbers` are what to call the table's rows. By default they count from 1.
+    """
+    sections = sections_of(evaluation, language, row_numbers)
+    write_page(path, title or Words(language)("report.title"), language, sections)
+
+
+def sections_of(evaluation: Evaluation, language: str, row_numbers: Sequence[Any] | None = None) -> Sections:
+    """The facts of each section, in the order of the page."""
+    e, t, loss, saved = evaluation, Words(language), evaluation.loss_table, savings(evaluation)
+    facts = {"e": e, "plots": plots, "stated": loss.as_stated, "measure": t(f"common.{loss.measure}")}
+    idle = e.decisions.actions[saved.idle]
+    has_bounds = not e.decisions.prices and loss.matrix is not None
+    return {
+        "summary": facts | {"rule": _rule(e, t), "idle": idle, "acted": saved.cases[saved.n_chosen]},
+        "findings": facts if e.findings_ else None,
+        "savings": facts | {"idle": idle} if len(saved.cases) > 1 else None,
+        "outcomes": facts | {"regrets": e.by_action_and_truth(e.weights * regrets(e))},
+        "examples": facts | {"examples": _examples(e, t, row_numbers)},
+        "costs": facts,
+        "details": facts | {"bounds": bayes_risk_bounds(e) if has_bounds else None},
+    }
+
+
+def _rule(e: Evaluation, t: Words) -> list[str]:
+    """The sentences of a rule on the rarer class's probability, if the decisions follow one."""
+    loss, decisions = e.loss_table, e.decisions
+    if len(e.classes) != 2 or loss.matrix is None:
+        return []
+    rarer = int(e.mean(e.truth) <= 0.5)
+    prices = np.array([decisions.prices.get(action, 0.0) for action in loss.actions])
+    found, chance = bands(loss.matrix[:, [1 - rarer, rarer]] + prices[:, None]), e.posterior[:, rarer]
+    follows = [
+        (decisions.choice == action) & (low - 1e-9 <= chance) & (chance <= high + 1e-9)
+        for action, low, high in found
+    ]
+    if not np.any(follows, axis=0).all():
+        return []
+    keys = ["otherwise", *["between"] * (len(found) - 2), "above"] if len(found) > 1 else ["always"]
+    return [
+        t(f"report.{key}", action=loss.actions[i], truth=e.classes[rarer], low=_share(a), high=_share(b))
+        for key, (i, a, b) in zip(keys, found, strict=True)
+    ][::-1] + [t("report.capped")] * bool(prices.any())
+
+
+def _share(probability: float) -> str:
+    return f"{100 * probability:.{3 if probability < 0.999 else 6}g}%"
+
+
+def _examples(e: Evaluation, t: Words, row_numbers: Sequence[Any] | None) -> list[dict[str, Any]]:
+    """From the last fold, a case of middling risk for each of the commonest pairs of action and truth."""
+    decisions, candidates = e.decisions, np.arange(len(e.rows))[e.last_fold]
+    candidates = candidates[np.argsort(decisions.risk[candidates], kind="stable")]
+    cells = decisions.choice[candidates] * len(e.classes) + e.truth[candidates]
+    kinds, counts = np.unique(cells, return_counts=True)
+    common = np.argsort(-counts, kind="stable")
+    # With many classes the common pairs are all right answers, so half of the places go to rare ones.
+    half = _MOST_EXAMPLES // 2
+    shown = np.union1d(common[:half], common[-half:])
+    chosen = np.array([candidates[cells == kinds[i]][counts[i] // 2] for i in shown])
+    rows, reasons = e.rows[chosen].tolist(), [""] * len(chosen)
+    if e.last_model is not None:
+        few = Decisions.of(
+            decisions.choice[chosen], decisions.risks[chosen].T, decisions.actions, decisions.prices
+        )
+        table, costs = (
+            e.table.rows(e.rows[chosen]),
+            e.costs if e.costs.shape[2] == 1 else e.costs[..., chosen],
+        )
+        reasons = reasons_for(
+            e.last_model, table, e.posterior[chosen], costs, few, 3, e.loss_table.is_gain, t
+        )
+    return [
+        {
+            "row": row + 1 if row_numbers is None else row_numbers[row],
+            "action": decisions.action[i],
+            "truth": e.classes[e.truth[i]],
+            "loss": e.losses[i],
+            "is_mistake": regret > 0,
+            "reason": reason,
+        }
+        for i, row, regret, reason in zip(chosen, rows, regrets(e)[chosen], reasons, strict=True)
+    ]
