@@ -37,6 +37,7 @@ _HOMES = {
     "ReadOptions": "files.options",
     "Loss": "decision.loss",
     "decide": "decision.rule",
+    "Budget": "decision.limits.budget",
     "Decisions": "decision.decisions",
     "estimate_priors": "decision.prevalence.estimate",
     "PriorEstimate": "decision.prevalence.estimate",

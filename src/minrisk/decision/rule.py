@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import serial_blas
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.allocation import Allocation, Contenders, Limits
+from minrisk.decision.limits.budget import BUDGET, Budget
+from minrisk.decision.limits.settings import by_position, checked_prices
 from minrisk.decision.loss_table import LossTable
 from minrisk.decision.posteriors import as_posterior
-from minrisk.errors import InputError, listed
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.values.equality import Matcher
 
@@ -26,13 +26,16 @@ TIE = 1e-12  # risks this close, relatively, differ by rounding alone: 1 - 0.7 i
 class DecisionRule:
     """From posteriors over the loss's truths, and its `values` for the same rows, to actions.
 
-    `charges` are the prices, by action. An `allocation` has settled the limits over a longer table.
+    `charges` are the prices, by action, and `budget_charge` that of each unit spent. An `allocation` has
+    settled the limits over a longer table. `data` is the batch, for a budget whose spends vary by row.
     """
 
     loss: LossTable
     charges: Array
     limits: Limits
     allocation: Allocation | None = None
+    budget: Budget | None = None
+    budget_charge: float = 0.0
 
     @classmethod
     def of(
@@ -40,36 +43,58 @@ class DecisionRule:
         loss: LossTable,
         capacity: Mapping[Any, float] | None = None,
         prices: Mapping[Any, float] | None = None,
+        budget: Budget | None = None,
     ) -> "DecisionRule":
         """Check a caller's settings, which are by the action's name."""
-        charges = _charges(by_position(prices, loss.actions, "prices"), loss.actions)
+        charges, budget_charge = checked_prices(prices, loss.actions, budget)
         caps = by_position(capacity, loss.actions, "capacity")
-        return cls(loss, charges, Limits(caps, loss.actions, loss.tie_order))
+        limits = Limits(caps, loss.actions, loss.tie_order, budget.total if budget else math.inf)
+        return cls(loss, charges, limits, budget=budget, budget_charge=budget_charge)
 
-    def contenders(self, posterior: Array, costs: Array) -> Contenders:
+    def contenders(self, posterior: Array, costs: Array, data: Any = None) -> Contenders:
         """What `limits.allocate` needs of one batch."""
-        return self.limits.contenders(*self._without_limits(posterior, costs)[1:])
+        spends = self.spends(len(posterior), data)
+        _, charged, choice = self._without_limits(posterior, costs, spends)
+        return self.limits.contenders(charged, choice, spends)
 
-    def decide(self, posterior: Array, costs: Array, first_row: int = 0) -> Decisions:
+    def decide(self, posterior: Array, costs: Array, first_row: int = 0, data: Any = None) -> Decisions:
         """One batch of the allocated table. Without an allocation, the limits hold for these rows alone."""
-        risks, charged, choice = self._without_limits(posterior, costs)
+        spends, budget_price = self.spends(len(posterior), data), self.budget_charge
+        risks, charged, choice = self._without_limits(posterior, costs, spends)
         prices = {position: price for position, price in enumerate(self.charges.tolist()) if price}
         if self.limits:
             if allocation := self.allocation:
-                self.limits.impose(allocation, choice, first_row)
+                self.limits.impose(allocation, choice, first_row, spends)
             else:
-                allocation = self.limits.allocate([self.limits.contenders(charged, choice)])
+                allocation = self.limits.allocate([self.limits.contenders(charged, choice, spends)])
                 choice[allocation.rows] = allocation.choice
             prices |= {i: prices.get(i, 0.0) + extra for i, extra in allocation.prices.items()}
+            budget_price += allocation.budget_price
         named = {self.loss.actions[position]: prices[position] for position in sorted(prices)}
-        return Decisions.of(choice, risks, self.loss.actions, named, posterior, self.loss.truths)
+        decisions = Decisions.of(choice, risks, self.loss.actions, named, posterior, self.loss.truths)
+        if spends is None:
+            return decisions
+        return replace(decisions, prices=named | {BUDGET: budget_price})
 
-    def _without_limits(self, posterior: Array, costs: Array) -> tuple[Array, Array, Array]:
+    def spends(self, n_rows: int, data: Any = None) -> Array | None:
+        """Actions x rows of what each would use of the budget, if there is one."""
+        if self.budget is None:
+            return None
+        spends, position = np.zeros((len(self.loss.actions), n_rows)), Matcher(self.loss.actions)
+        for action, own in zip(self.budget.spend, self.budget.values(n_rows, data), strict=True):
+            spends[position(action)] = own
+        return spends
+
+    def _without_limits(
+        self, posterior: Array, costs: Array, spends: Array | None
+    ) -> tuple[Array, Array, Array]:
         """(Risks as actions x rows, the same plus the charges, each row's choice)."""
         risks, loss = expected_costs(posterior, costs), self.loss
         if loss.has_flat_reject:
             risks[loss.reject] = costs[loss.reject, 0]  # exactly, though the posteriors sum to 1 only nearly
         charged = risks + self.charges[:, None] if self.charges.any() else risks
+        if spends is not None and self.budget_charge:
+            charged = charged + self.budget_charge * spends
         return risks, charged, least(charged, loss.tie_order, np.maximum(-costs.min(axis=(0, 1)), 0))
 
 
@@ -80,13 +105,14 @@ def decide(
     data: Any = None,
     capacity: Mapping[Any, float] | None = None,
     prices: Mapping[Any, float] | None = None,
+    budget: Budget | None = None,
 ) -> Decisions:
     """Give each row the action that minimises risk(action) = sum over classes of loss * posterior.
 
     `posterior` is rows x classes from any model, or a dict for one row. `data` is the table that the costs
-    read. `capacity` caps actions at a share (float) or a number (int) of rows, with the least total risk;
-    `prices` from an earlier capped run follow its policy row by row. No loss means the 0-1 loss.
-    A tie with reject goes to reject; other ties go to the action listed first.
+    read. `capacity` caps actions at a share (float) or a number (int) of rows, with the least total risk,
+    and `budget` limits what they spend. `prices` from an earlier run follow its policy row by row.
+    No loss means the 0-1 loss. A tie with reject goes to reject; other ties go to the action listed first.
     """
     probabilities, names = as_posterior(posterior, classes, getattr(loss, "truths", ()))
     loss = LossTable.over(loss, names)
@@ -94,7 +120,7 @@ def decide(
         require_same_order(data, posterior, "posterior")
         loss.require_order_of(posterior)
     costs = loss.values(len(probabilities), data)
-    return decide_with_costs(probabilities, loss, costs, capacity, prices)
+    return DecisionRule.of(loss, capacity, prices, budget).decide(probabilities, costs, data=data)
 
 
 def decide_with_costs(
@@ -135,30 +161,3 @@ def least(risks: Array, tie_order: Sequence[int], gain: Array | float = 0.0) -> 
 def incurred(costs: Array, choice: Array | int, truth: Array) -> Array:
     """What each row's action really cost, given the position of its true class."""
     return costs[choice, truth, np.arange(len(truth)) if costs.shape[2] > 1 else 0]
-
-
-def by_position(settings: Mapping[Any, Any] | None, actions: Sequence[Any], what: str) -> dict[int, Any]:
-    """{action: value} as {the action's position: value}."""
-    if settings is None:
-        return {}
-    if not isinstance(settings, Mapping):
-        raise InputError(f"{what} must be a dict by action, such as {{'reject': 0.1}}, not {settings!r}.")
-    position = Matcher(actions)
-    for action in settings:
-        if position(action) < 0:
-            hint = " Give reject a cost first: loss.with_reject(COST), or --reject COST." * (
-                action == "reject"
-            )
-            raise InputError(f"{action!r} in the {what} is not among the actions: {listed(actions)}.{hint}")
-    return {position(action): value for action, value in settings.items()}
-
-
-def _charges(prices: Mapping[int, Any], actions: Sequence[Any]) -> Array:
-    charges = np.zeros(len(actions))
-    for position, price in prices.items():
-        if not isinstance(price, Real) or not float(price) >= 0:
-            raise InputError(f"The price of {actions[position]!r} must be a number from 0 up, not {price!r}.")
-        charges[position] = price
-    if prices and charges.min() == math.inf:
-        raise InputError("Every action has an infinite price. Leave at least one open.")
-    return charges

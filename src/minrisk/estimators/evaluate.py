@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from minrisk.compute.jit import Array
+from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior, truth_codes
 from minrisk.decision.shift import shift_priors
@@ -39,6 +40,7 @@ def evaluate(
     *,
     time: Any = None,
     capacity: Mapping[Any, float] | None = None,
+    budget: Budget | None = None,
     priors: Any = None,
     sample_weight: Any = None,
 ) -> Evaluation:
@@ -71,7 +73,14 @@ def evaluate(
             raise InputError(f"{type(cv).__name__} cannot split these rows: {error}") from None
     cv = list(cv) if isinstance(cv, Iterable) else cv
     protocol = Protocol(
-        cv=cv, groups=groups, time=time, capacity=capacity, priors=priors, seed=random_state, columns=kinds
+        cv=cv,
+        groups=groups,
+        time=time,
+        capacity=capacity,
+        budget=budget,
+        priors=priors,
+        seed=random_state,
+        columns=kinds,
     )
     with _each_warning_once():
         return cross_validate(fit_predict, examples, loss, protocol)

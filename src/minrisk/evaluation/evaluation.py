@@ -10,8 +10,10 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.budget import BUDGET, Budget
+from minrisk.decision.limits.settings import by_position
 from minrisk.decision.loss import Loss
-from minrisk.decision.rule import by_position, decide_with_costs, incurred
+from minrisk.decision.rule import DecisionRule, incurred
 from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.models.classifier import Classifier
@@ -47,6 +49,7 @@ class Evaluation(Printable):
     last_model: Classifier | None
     last_fold: slice
     findings_: list[Finding]
+    budget: Budget | None = None
     without_leaks: "Evaluation | None" = None
 
     @property
@@ -89,10 +92,11 @@ class Evaluation(Printable):
 
     @cached_property
     def constant_losses(self) -> dict[Any, float]:
-        """The loss of taking one action always, for each action whose capacity allows that."""
+        """The loss of taking one action always, for each action whose limits allow that."""
         actions = self.loss_table.actions
         capped = by_position(self.capacity, actions, "capacity")
-        allowed = [i for i in range(len(actions)) if i not in capped] or range(len(actions))
+        allowed = [i for i in range(len(actions)) if i not in capped and self._affords(i)]
+        allowed = allowed or list(range(len(actions)))
         return {actions[i]: self.mean(incurred(self.costs, i, self.truth)) for i in allowed}
 
     @property
@@ -152,8 +156,8 @@ class Evaluation(Printable):
         return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
 
     def decided(self, posterior: Array, costs: Array) -> Decisions:
-        """Decisions on these rows, within the capacity, under other posteriors or costs."""
-        return decide_with_costs(posterior, self.loss_table, costs, self.capacity)
+        """Decisions on these rows, within the limits, under other posteriors or costs."""
+        return self._rule.decide(posterior, costs)
 
     def mean(self, values: Array) -> float:
         """The weighted mean of a value per row."""
@@ -169,6 +173,14 @@ class Evaluation(Printable):
         if self.without_leaks:
             figures["loss_without_leaks"] = self.without_leaks.loss
         return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
+
+    @cached_property
+    def _rule(self) -> DecisionRule:
+        return DecisionRule.of(self.loss_table, self.capacity, budget=self.budget)
+
+    def _affords(self, action: int) -> bool:
+        spends = self._rule.spends(len(self.rows))
+        return spends is None or bool(spends[action].sum() <= self._rule.limits.total)
 
     def interval_of(self, values: Array) -> tuple[float, float]:
         """Of the `mean`. Clusters are resampled, each as its share of the error; many are pooled first."""
@@ -193,7 +205,8 @@ class Evaluation(Printable):
             losses.insert(1, (f"without {listed(self.leaks, 3)}", honest.loss, "which may leak the outcome"))
         confusion = ([str(action), *row.values()] for action, row in self.confusion.items())
         prices = [
-            f"Price of the cap on {action}: {price:.6g}" for action, price in self.decisions.prices.items()
+            f"Price of the {name if self.budget and name == BUDGET else f'cap on {name}'}: {price:.6g}"
+            for name, price in self.decisions.prices.items()
         ]
         parts = [
             f"{len(self.rows):,} held-out rows; {self.method}",

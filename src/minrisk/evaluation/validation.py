@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.limits.budget import Budget
 from minrisk.decision.limits.capacity import row_limits
+from minrisk.decision.limits.settings import by_position
 from minrisk.decision.loss import Loss, as_loss
-from minrisk.decision.rule import by_position
+from minrisk.decision.rule import DecisionRule
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, note
 from minrisk.evaluation.evaluation import Evaluation
@@ -48,6 +50,7 @@ class Protocol:
     groups: Any = None
     time: Any = None
     capacity: Mapping[Any, float] | None = None
+    budget: Budget | None = None
     priors: Any = None
     seed: int | None = 0
     columns: Overrides = None
@@ -93,6 +96,8 @@ def cross_validate(
     tested = np.concatenate([test for _, test in splits.folds])
     rows = pieces.rows[tested]
     row_limits(by_position(protocol.capacity, matched.actions, "capacity"), matched.actions, len(rows))
+    DecisionRule.of(matched, budget=protocol.budget)
+    budget = protocol.budget and protocol.budget.for_rows(rows, table)
     costs, truth = _costs(matched, examples, rows), examples.codes[rows]
     weights = np.ones(len(rows)) if pieces.weights is None else pieces.weights[tested]
     if protocol.priors is not None:
@@ -119,6 +124,7 @@ def cross_validate(
             clusters=pieces.units[tested],
             method=splits.description + ("" if protocol.priors is None else ", weighted to the given priors"),
             capacity=protocol.capacity,
+            budget=budget,
             table=table,
             columns=model.schema.used
             if model

@@ -9,10 +9,13 @@ from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.options import training
 from minrisk.cli.options.reading import with_read_options
 from minrisk.cli.options.settings import (
+    BudgetOption,
     CapacityOption,
     JobsOption,
     LossOption,
     RejectOption,
+    SpendOption,
+    budget_of,
     numbers_by_name,
     read_loss,
 )
@@ -28,6 +31,8 @@ def evaluate(
     loss: LossOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
+    budget: BudgetOption = None,
+    spend: SpendOption = None,
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
     groups: Annotated[
         str | None, Option(metavar="COL", help="Keep rows that share this value on one side of each split.")
@@ -88,6 +93,7 @@ def evaluate(
             groups=rows.select((groups,)) if groups else None,
             time=rows.select((time,)) if time else None,
             capacity=numbers_by_name(capacity, "--capacity"),
+            budget=budget_of(budget, spend),
             priors=recipe.priors,
             seed=seed,
             columns=recipe.columns,

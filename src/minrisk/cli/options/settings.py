@@ -10,16 +10,15 @@ from minrisk.errors import InputError, note
 from minrisk.files.options import ReadOptions
 
 if TYPE_CHECKING:
+    from minrisk.decision.limits.budget import Budget
     from minrisk.decision.loss import Loss
     from minrisk.models.classifier import Classifier
 
 
-def _with_point(cost: str | None) -> str | None:
+def _with_point(cost: str | None, flag: str) -> str | None:
     """0,4 is 0.4, but 1,500 has two readings."""
     if cost and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cost):
-        raise InputError(
-            f"--reject {cost} has two readings. Write it with a decimal point and no separators."
-        )
+        raise InputError(f"{flag} {cost} has two readings. Write it with a decimal point and no separators.")
     return cost and re.sub(r"^(\d+),(\d+)$", r"\1.\2", cost)
 
 
@@ -35,7 +34,9 @@ LabelsOption = Annotated[
 RejectOption = Annotated[
     str | None,
     typer.Option(
-        metavar="COST", callback=_with_point, help="Add the action reject (pass to a person) at this cost."
+        metavar="COST",
+        callback=lambda cost: _with_point(cost, "--reject"),
+        help="Add the action reject (pass to a person) at this cost.",
     ),
 ]
 CapacityOption = Annotated[
@@ -46,6 +47,36 @@ CapacityOption = Annotated[
         help="At most a share (10%, 0.1) or a number (50) of rows. Repeatable.",
     ),
 ]
+BudgetOption = Annotated[
+    str | None, typer.Option(metavar="TOTAL", help="The most that all the rows may spend. Needs --spend.")
+]
+SpendOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="ACTION=COST", help="What an action uses of the budget: 5, or 0.1*bill. Repeatable."
+    ),
+]
+
+
+def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = False) -> "Budget | None":
+    """From --budget and --spend. A budget that `is_priced` by an earlier run needs no total."""
+    if total is None and not spends:
+        return None
+    if not spends or (total is None and not is_priced):
+        raise InputError("--budget and --spend go together, as in --budget 20000 --spend call=5.")
+    from minrisk.decision.limits.budget import Budget
+
+    spend: dict[str, str | None] = {}
+    for setting in spends:
+        is_list = re.fullmatch(r"([^=,]+=\s*[\d.]+\s*,)+[^=,]+=[^=,]+", setting)
+        for piece in setting.split(",") if is_list else [setting]:
+            action, _, cost = map(str.strip, piece.replace("＝", "=").partition("="))
+            if not cost or action in spend:
+                raise InputError(f"--spend takes ACTION=COST, once for each action, not {setting!r}.")
+            spend[action] = _with_point(cost, "--spend")
+    if total and "%" in total:
+        raise InputError("--budget is an amount, such as 20000. For a share of the rows, use --capacity.")
+    return Budget(number(_with_point(total, "--budget") or "", "--budget") if total else float("inf"), spend)
 
 
 def read_loss(path: Path | None, reading: ReadOptions) -> "Loss | None":
