@@ -56,11 +56,14 @@ def calibration(evaluation: Evaluation, n_bins: int = 10) -> Calibration:
 
 def risk_coverage(evaluation: Evaluation) -> tuple[Array, Array]:
     """(Share of cases decided, their loss per case) as the riskiest are set aside. None is rejected."""
-    loss, risks = evaluation.loss_table, evaluation.decisions.risks.T.copy()
-    if loss.reject is not None and len(loss.actions) > 1:
-        risks[loss.reject] = np.inf
-    losses = incurred(evaluation.costs, least(risks, loss.tie_order), evaluation.truth)
-    risk = risks.min(axis=0)
+    loss, decisions = evaluation.loss_table, evaluation.decisions
+    choice, risks = decisions.choice, decisions.risks.T.copy()
+    if loss.reject is not None and len(loss.actions) > 1:  # a rejected row gets its best action that has room
+        full = [i for i, action in enumerate(loss.actions) if action in decisions.prices and i != loss.reject]
+        risks[[loss.reject, *(full if len(full) + 1 < len(risks) else ())]] = np.inf
+        choice = np.where(choice == loss.reject, least(risks, loss.tie_order), choice)
+    losses = incurred(evaluation.costs, choice, evaluation.truth)
+    risk = decisions.risks[np.arange(len(choice)), choice]
     order = np.argsort(risk)
     ends = np.flatnonzero(np.diff(risk[order], append=np.inf))  # no threshold parts rows of equal risk
     ends = np.unique(ends[np.searchsorted(ends, np.linspace(0.05, 1, 96) * (len(risk) - 1))])

@@ -6,6 +6,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
+from minrisk.language.catalogue import sentence
 from minrisk.probability.checks import whole
 
 
@@ -32,8 +33,8 @@ def make_splits(
                 raise InputError(
                     "Every later row is of a group seen earlier. Split by groups or by time alone."
                 )
-        scope = "" if groups is None else ", on new groups only"
-        return Splits(folds, f"{len(folds)} periods, each predicted from the rows before it{scope}")
+        method = sentence("findings.periods", n=len(folds))
+        return Splits(folds, method if groups is None else sentence("findings.new_groups", method=method))
     units = np.arange(len(truth)) if groups is None else groups
     if (n_units := units.max(initial=-1) + 1) < n_folds:
         what = "labelled rows" if groups is None else "groups" if kept == "groups" else "distinct rows"
@@ -41,9 +42,8 @@ def make_splits(
     seed = None if random_state is None else whole("The seed", random_state, 0, 2**63)
     fold_of = _dealt(truth, units, n_folds, np.random.default_rng(seed))
     folds = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(n_folds)]
-    return Splits(
-        folds, f"{n_folds}-fold cross-validation" + ("" if groups is None else f", {kept} kept whole")
-    )
+    method = sentence("findings.folds", n=n_folds)
+    return Splits(folds, method if groups is None else sentence(f"findings.{kept}_whole", method=method))
 
 
 def _dealt(truth: Array, units: Array, n_folds: int, rng: np.random.Generator) -> Array:

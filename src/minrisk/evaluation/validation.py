@@ -17,6 +17,7 @@ from minrisk.errors import InputError, note
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.pieces import Fold, Pieces
 from minrisk.evaluation.splits import Splits, make_splits
+from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.findings import findings_of
 from minrisk.models.fitting.examples import Batches, Examples
@@ -122,7 +123,9 @@ def cross_validate(
             weights=weights,
             rows=rows,
             clusters=pieces.units[tested],
-            method=splits.description + ("" if protocol.priors is None else ", weighted to the given priors"),
+            method=splits.description
+            if protocol.priors is None
+            else sentence("findings.to_priors", method=splits.description),
             capacity=protocol.capacity,
             budget=budget,
             table=table,
@@ -159,7 +162,7 @@ def _splits(examples: Examples, pieces: Pieces, protocol: Protocol) -> Splits:
             raise InputError(
                 "cv must be a number of folds, a splitter, or pairs of (training rows, test rows)."
             )
-        return Splits(folds, f"{len(folds)} given splits")
+        return Splits(folds, sentence("findings.given", n=len(folds)))
     time = None if protocol.time is None else _times(protocol.time, n_rows, pieces.rows)
     units = pieces.units if has_groups or (pieces.findings and time is None) else None
     kept = "groups" if has_groups else "repeats"

@@ -8,6 +8,7 @@ import numpy as np
 
 from minrisk.display import Printable
 from minrisk.errors import listed, note
+from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.leaks import leaks
 from minrisk.statistics.counts import mutual_information
@@ -54,46 +55,32 @@ def left_out(classifier: Classifier) -> Iterator[Finding]:
     is_cost = Matcher(classifier.loss.cost_columns if classifier.loss and schema.of_kind("ignore") else ())
     is_stated = Matcher(stated if isinstance(stated, Mapping) else ())
     costs = (name for name in schema.of_kind("ignore") if is_cost(name) >= 0 and is_stated(name) < 0)
-    reasons = dict.fromkeys(costs, "the loss reads it as a cost") | schema.left_out
+    reasons = dict.fromkeys(costs, sentence("findings.cost")) | schema.left_out
     for reason in dict.fromkeys(reasons.values()):
         names = tuple(name for name in reasons if reasons[name] == reason)
-        message = f"Left out {listed(map(repr, names))}: {reason}. Give a column a kind to keep it."
+        message = sentence("findings.left_out", columns=listed(map(repr, names)), reason=reason)
         yield Finding("left_out", names, message)
 
 
 def repeats(copies: float, n_observations: float, are_uneven: bool = False) -> Finding:
     """`are_uneven` if some classes were repeated more than others."""
-    message = (
-        f"About {copies:,.0f} rows are copies or near copies of others, or share their group, which leaves "
-        f"{n_observations:,.0f} separate observations. Each is held out with all its rows."
-    )
-    advice = (
-        " The copies raise their class's prior: if they were added to balance the classes, state the priors."
-    )
-    return Finding("repeats", (), message + advice * are_uneven)
+    message = sentence("findings.repeats", copies=copies, observations=n_observations)
+    if are_uneven:
+        message = sentence("common.both", first=message, second=sentence("findings.uneven"))
+    return Finding("repeats", (), message)
 
 
 def _leaks(tables: list[Contingency]) -> Iterator[Finding]:
     for column, is_by_gaps in dict(leaks(tables)).items():
-        subject = f"Whether {column!r} is filled in" if is_by_gaps else f"The column {column!r}"
-        message = (
-            f"{subject} all but gives the outcome away. If it is only known after the outcome, new cases "
-            "will lack it and be decided wrongly: give it the kind 'ignore'."
-        )
-        yield Finding("leak", (column,), message)
+        subject = sentence("findings.by_gaps" if is_by_gaps else "findings.by_values", column=column)
+        yield Finding("leak", (column,), sentence("findings.leak", subject=subject))
 
 
 def _no_signal(classifier: Classifier, tables: list[Contingency]) -> Iterator[Finding]:
     if len(present := np.flatnonzero(classifier.totals)) == 1:
-        message = (
-            f"Every row has the class {classifier.classes[present[0]]!r}, so there is nothing to tell apart."
-        )
-        yield Finding("no_signal", (), message)
+        yield Finding("no_signal", (), sentence("findings.one_class", name=classifier.classes[present[0]]))
     elif _is_silent(classifier, tables):
-        message = "These rows do not show that the columns say anything about the class."
-        yield Finding(
-            "no_signal", (), f"{message} Decisions will be little better than the best constant action."
-        )
+        yield Finding("no_signal", (), sentence("findings.no_signal"))
 
 
 def _is_silent(classifier: Classifier, tables: list[Contingency]) -> bool:
