@@ -9,6 +9,7 @@ from importlib import import_module
 import pytest
 
 TESTS = [
+    "tests/classifiers/test_constraints.py",
     "tests/classifiers/test_default.py",
     "tests/classifiers/test_hard_inputs.py",
     "tests/classifiers/test_naive.py",

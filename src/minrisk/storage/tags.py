@@ -56,6 +56,8 @@ TAGS = {
     "nested term": "terms.nested.cells:NestedTerm",
     "numbers term": "terms.independent.numbers:NumbersTerm",
     "completions term": "models.unknown.completions:CompletionsTerm",
+    "monotone term": "terms.binned.monotone:MonotoneTerm",
+    "points term": "terms.binned.points:PointsTerm",
     "tied term": "terms.tied:TiedTerm",
     **{f"{kind} term": home for kind, home in FAMILIES.items()},
 }

@@ -29,6 +29,7 @@ class Role(NamedTuple):
     usual_weight: float = 0.0  # what each part usually earns, to go by until the rows say otherwise
     is_joint: bool = False  # it speaks for the whole row, so all such terms are kin
     is_searched: bool = False  # it came from a search, and goes if it earns no weight
+    is_monotone: bool = False  # its columns' evidence moves only one way
     is_silent_when_empty: bool = False  # a row with nothing in it scores 0, and must get the prior
 
 
@@ -167,6 +168,10 @@ class Term(ABC, Generic[Statistic]):
     def sparse_contributions(self, table: Table, weights: Array) -> list[Any] | None:
         """`contributions` as one CSR array of rows x columns for each class, if the family has that form."""
         return None
+
+    def tables(self, weights: Array) -> Iterator[tuple[str, dict[Any, Array]]]:
+        """(title, the scores that each value or range of one column adds), if the family is such tables."""
+        return iter(())
 
     def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
         """(column, the categories that it had), for categorical columns."""

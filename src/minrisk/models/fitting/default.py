@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from minrisk.errors import InputError
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Examples, Source
 from minrisk.models.fitting.passes import accumulated, with_statistics
@@ -13,6 +14,7 @@ from minrisk.models.fitting.survey import Survey
 from minrisk.models.plans.default.plan import default_plan, searched_columns
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.plans.textbook import naive_terms
+from minrisk.models.weighing.additive import with_points
 from minrisk.models.weighing.correction import Scored, corrected
 from minrisk.models.weighing.learning import weighed
 from minrisk.tables.schema import Overrides, Schema
@@ -35,18 +37,24 @@ def fitted_default(
         return with_statistics(planned, summed)
 
     if np.count_nonzero(survey.sample.population > 1.5) < 2:
+        if recipe.monotone or not recipe.interactions:
+            raise InputError(
+                "A monotone or additive model needs two classes of two rows or more. Bring more rows."
+            )
         return counted(naive_terms(recipe, schema, survey.sample))
-    larger = _larger(schema, survey, sample, source, recipe.seed)
-    terms, grid, sample = default_plan(schema, survey.sample, larger, recipe.seed, n_jobs)
+    larger = _larger(schema, survey, sample, source, recipe.seed) if recipe.interactions else None
+    terms, sample, grid, signs = default_plan(recipe, schema, survey.sample, larger, n_jobs)
     if not terms:
         return counted(terms)
-    fitted, labels, scores = weighed(counted(terms), sample, n_jobs)
+    fitted, scores = weighed(counted(terms), sample, n_jobs)
+    rows = Scored(grid.codes(sample.table), sample.labels, scores)
+    if not recipe.interactions:
+        return with_points(fitted, grid, rows.balanced(fitted.observed))
     more = None
     if larger and set(schema.used) <= set(larger.table.names):
         is_new = ~np.isin(np.asarray(larger.table.positions), sample.table.positions, kind="table")
-        rest = larger.rows(np.flatnonzero(is_new))
-        more = rest.table, rest.labels
-    return corrected(fitted, grid, Scored(grid.codes(sample.table), labels, scores), more, n_jobs)
+        more = larger.rows(np.flatnonzero(is_new))
+    return corrected(fitted, grid, signs, rows, more, n_jobs)
 
 
 def _larger(schema: Schema, survey: Survey, sample: Sample, source: Source, seed: int) -> Sample | None:

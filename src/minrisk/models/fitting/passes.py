@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from minrisk.errors import note
+from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Examples, Source
 from minrisk.models.fitting.sample import Sample
@@ -48,6 +48,10 @@ def statistics_of(classifier: Classifier) -> Statistics:
 
 def with_statistics(classifier: Classifier, summed: Statistics) -> Classifier:
     """The classifier's plan and weights, with these statistics."""
+    if classifier.recipe.monotone and len(summed.classes) > 2:
+        raise InputError(
+            f"Monotone columns need exactly two classes, and these rows make them: {listed(summed.classes)}."
+        )
     terms = tuple(
         term.with_statistic(statistic)
         for term, statistic in zip(classifier.terms, summed.by_term, strict=True)

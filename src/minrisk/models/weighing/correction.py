@@ -1,6 +1,7 @@
 """Boosting what the weighed terms still get wrong, where there are rows enough to pay for it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ from minrisk.compute.threads import in_threads
 from minrisk.models.boosting.boosting import Boosted, Pace, boosted
 from minrisk.models.boosting.growth import Shape
 from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.sample import Sample
+from minrisk.models.weighing.learning import test_weights
 from minrisk.models.weighing.solver import Margins, most_probable
-from minrisk.statistics.labels import Labels
+from minrisk.statistics.labels import Classes, Labels
 from minrisk.tables.table import Table
 from minrisk.terms.binned.boosted import BoostedTerm
 from minrisk.terms.binned.grid import Grid
@@ -20,8 +23,9 @@ from minrisk.terms.binned.grid import Grid
 _FEWEST_ROWS, _MOST_CLASSES = 8000, 12
 _TESTED_SHARE, _MOST_TESTED = 0.12, 25_000
 # The share of the loss that the trees must save: on the planning sample to go on to more rows, and to stay.
-_GAIN_TO_GO_ON, _GAIN_TO_STAY = 2e-3, 4e-3
-_PILOT_TREES = 24
+_GAIN_TO_GO_ON, _GAIN_TO_STAY = 5e-4, 2e-3
+_LEAST_NATS, _MONOTONE_SHARE = 3.0, 0.25
+_PILOT_TREES, _ROWS_FOR_MONOTONE, _ROWS_FOR_LARGE_TREES = 24, 1000, 100_000
 
 
 class Scored(NamedTuple):
@@ -39,39 +43,70 @@ class Scored(NamedTuple):
         )
         return Scored(np.hstack([self.codes, other.codes]), labels, np.vstack([self.scores, other.scores]))
 
+    def balanced(self, totals: Array) -> "Scored":
+        """With the classes in these shares, which a sample need not keep."""
+        return self._replace(labels=replace(self.labels, weights=test_weights(self.labels, totals)))
+
 
 def corrected(
-    classifier: Classifier, grid: Grid, rows: Scored, more: tuple[Table, Labels] | None, n_jobs: int | None
+    classifier: Classifier, grid: Grid, signs: Array, rows: Scored, more: Sample | None, n_jobs: int | None
 ) -> Classifier:
-    """With a boosted term if it pays. `more` rows are in the statistics, but had no part in the plan."""
-    if len(rows.labels) < _FEWEST_ROWS or rows.labels.n_classes > _MOST_CLASSES or not grid.columns:
+    """With a boosted term if it pays. `more` rows are in the statistics, but had no part in the plan.
+
+    Monotone columns meet the others nowhere else, so with those the trees are tried on fewer rows.
+    """
+    fewest, n_classes = _ROWS_FOR_MONOTONE if signs.any() else _FEWEST_ROWS, rows.labels.n_classes
+    if len(rows.labels) < fewest or n_classes > _MOST_CLASSES or not grid.columns:
         return classifier
-    seed = classifier.recipe.seed
+    boost = partial(_boosted, grid, signs, classifier.recipe.seed)
     if more:
-        if _boosted(rows, grid, seed, Pace(most_trees=_PILOT_TREES), _GAIN_TO_GO_ON) is None:
+        pilot = rows.balanced(classifier.observed)
+        if not (signs.any() or boost(pilot, pilot.scores, Pace(most_trees=_PILOT_TREES), _GAIN_TO_GO_ON)):
             return classifier
-        rows = rows.joined(_scored(classifier, grid, *more, n_jobs))
-    found = _boosted(rows, grid, seed, Pace(), _GAIN_TO_STAY)
-    return classifier if found is None else _with_trees(classifier, grid, rows, *found)
+        rows = rows.joined(_scored(classifier, grid, more.table, more.labels, n_jobs))
+    rows = rows.balanced(classifier.observed)
+    base, start = _with_room(classifier, signs, rows) if signs.any() else (classifier, rows)
+    found = boost(start, rows.scores, Pace(), _GAIN_TO_STAY)
+    return classifier if found is None else _with_trees(base, grid, start, *found)
+
+
+def _with_room(classifier: Classifier, signs: Array, rows: Scored) -> tuple[Classifier, Scored]:
+    """With less of the monotone term. Trees can add to its slopes, but never take from them."""
+    assert classifier.weights is not None
+    term, own = next(found for found in classifier.weighted_terms if found[0].role.is_monotone)
+    taken, values = (1 - _MONOTONE_SHARE) * own, classifier.weights.values.copy()
+    first = sum(len(other.parts) for other in classifier.terms[: classifier.terms.index(term)])
+    values[first : first + len(own)] -= taken
+    table = np.split(term.log_likelihoods, term.starts[1:-1])  # type: ignore[attr-defined]
+    less = sum(w * logs[codes] for w, logs, codes in zip(taken, table, rows.codes[signs != 0], strict=True))
+    return replace(classifier, weights=replace(classifier.weights, values=values)), rows._replace(
+        scores=rows.scores - less
+    )
 
 
 def _boosted(
-    rows: Scored, grid: Grid, seed: int, pace: Pace, least_gain: float
+    grid: Grid, signs: Array, seed: int, rows: Scored, rival: Array, pace: Pace, least_gain: float
 ) -> tuple[Boosted, Array] | None:
-    """The trees and the mask of the rows that tested them. Two classes need one output: the log odds."""
+    """The trees and the mask of the rows that tested them, if they beat the `rival` scores there."""
     labels = rows.labels
     units = np.arange(len(labels)) if labels.units is None else labels.units
     share = min(_TESTED_SHARE, _MOST_TESTED / len(labels))
     is_tested = (np.random.default_rng(seed).random(units.max() + 1) < share)[units]
-    offsets = rows.scores[:, 1:] - rows.scores[:, :1] if labels.n_classes == 2 else rows.scores
+    # Two classes need one output: the log odds.
+    offsets, rival = (np.diff(a) if labels.n_classes == 2 else a for a in (rows.scores, rival))
 
     def objective(scores: Array, which: Array, slopes: Array) -> float:
         return _log_loss(scores, which, labels.codes, labels.weights, slopes)
 
-    shape = Shape(leaves=31 if len(labels) < 100_000 else 63)
-    found = boosted(rows.codes, len(grid.numeric), offsets, objective, is_tested, seed, pace, shape)
-    before = objective(offsets, np.flatnonzero(is_tested), np.empty((len(labels), 2 * offsets.shape[1])))
-    return (found, is_tested) if found and found.gain > max(least_gain * before, 5) else None
+    shape = Shape(
+        leaves=int(np.clip(len(labels) / 400, 4, 31 if len(labels) < _ROWS_FOR_LARGE_TREES else 63))
+    )
+    found = boosted(rows.codes, len(grid.numeric), offsets, objective, is_tested, seed, pace, shape, signs)
+    if found is None:
+        return None
+    tested, spare = np.flatnonzero(is_tested), np.empty((len(labels), 2 * offsets.shape[1]))
+    before, after = (objective(scores, tested, spare) for scores in (rival, offsets + found.added))
+    return (found, is_tested) if before - after > max(least_gain * before, _LEAST_NATS) else None
 
 
 def _scored(classifier: Classifier, grid: Grid, table: Table, labels: Labels, n_jobs: int | None) -> Scored:
@@ -119,7 +154,7 @@ def _with_trees(
     intercepts = theta[0] * weights.intercepts + theta[1] * roots.sum(axis=0) + theta[2:]
     weights = replace(weights, values=theta[0] * weights.values, intercepts=intercepts)
     weights = weights.extended(theta[1:2], curvature[1, 1] / is_tested.mean(), margins.spreads()[1])
-    term = term.with_statistic(term.summarise(None, rows.labels))  # type: ignore[arg-type]
+    term = term.with_statistic(Classes.among(classifier.classes, classifier.classes))
     return replace(classifier, terms=(*classifier.terms, term), weights=weights)
 
 

@@ -24,13 +24,13 @@ _ODDS_OF_SIGNAL, _LEAST_ODDS_OF_SIGNAL = 5.0, -3.0
 _HEAVIEST = 10  # times the mean weight
 
 
-def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple[Classifier, Labels, Array]:
+def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple[Classifier, Array]:
     """Fit the weights on the planning sample, scored as held-out observations.
 
-    Also gives the rows as they counted, and rows x classes of their log scores under those weights.
+    Also gives rows x classes of their log scores under those weights.
     """
     terms, n_classes, totals = classifier.terms, len(classifier.classes), classifier.observed
-    labels = replace(sample.labels, weights=_tests(sample.labels, totals) * _has_peer(sample.labels))
+    labels = replace(sample.labels, weights=test_weights(sample.labels, totals) * _has_peer(sample.labels))
     n_rows = max(1.0, labels.weights.sum())
 
     def held_out(term: Term) -> Array:
@@ -58,7 +58,7 @@ def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple
     kept = np.concatenate([parts, np.arange(len(theta))[-n_classes:]])
     precision, spreads = curvature[np.ix_(kept, kept)], margins.spreads()[parts]
     weights = Weights(theta[parts], theta[-n_classes:], precision, spreads, float(evidence))
-    return replace(classifier, terms=terms, weights=weights), labels, margins.scores(theta)
+    return replace(classifier, terms=terms, weights=weights), margins.scores(theta)
 
 
 def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Classifier:
@@ -76,7 +76,7 @@ def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Cla
     if not len(known):
         return classifier
     table = classifier.schema.aligned(sample.table).rows(known)
-    labels = Labels(codes[known], _tests(sample.labels, sample.totals)[known], n_classes)
+    labels = Labels(codes[known], test_weights(sample.labels, sample.totals)[known], n_classes)
     before = np.concatenate([weights.values, weights.intercepts])
     fading = totals.sum() / (totals.sum() + sample.labels.weights.sum())
     prior = WeightPrior.of(classifier.terms, n_classes, totals.sum() / fading)
@@ -112,7 +112,7 @@ def _log_bayes_factor(
     return float(margins.loss(margins.offsets)[0] - loss - (shift @ precision @ shift + narrowing) / 2)
 
 
-def _tests(labels: Labels, totals: Array) -> Array:
+def test_weights(labels: Labels, totals: Array) -> Array:
     """How much each row counts in judging the weights, with the classes in the shares of `totals`.
 
     However heavy a row is, it is one test of them, so uneven weights add up to fewer.

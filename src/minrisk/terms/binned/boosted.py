@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +10,10 @@ from minrisk.compute.instructions import padded
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
 from minrisk.statistics import checks
-from minrisk.statistics.labels import Classes, Labels
+from minrisk.statistics.labels import Classes
 from minrisk.tables.table import Table
 from minrisk.terms.binned.cells import add_looked_up
+from minrisk.terms.binned.learnt import LearntTerm
 from minrisk.terms.binned.tree_term import TreeTerm
 from minrisk.terms.formula.language import Formula, kept, looked_up, total
 from minrisk.terms.formula.row import Row
@@ -23,17 +23,8 @@ _STOPS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BoostedTerm(TreeTerm[Classes]):
-    """The sum over trees of the step where a row stops. A node's is the mean of its rows', and a root's 0.
-
-    `steps` is nodes x `classes`, and is learnt once: more rows change only its weight. Another class gets 0.
-    """
-
-    steps: Array
-    classes: tuple[Any, ...]
-
-    def summarise(self, table: Table, labels: Labels) -> Classes:
-        return Classes.among(self.classes, labels.classes)
+class BoostedTerm(TreeTerm[Classes], LearntTerm):
+    """The sum over trees of the step where a row stops. A node's is the mean of its rows', and a root's 0."""
 
     @property
     def parts(self) -> list[Part]:
@@ -63,11 +54,8 @@ class BoostedTerm(TreeTerm[Classes]):
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)
-        checks.floats(self.steps, self.trees.children.size, len(self.classes))
-        checks.require(np.abs(self.steps).max() < checks.LARGEST_FACTOR, "steps")
-        checks.scalars(self.classes)
-        checks.indices(self.statistic.places, np.int64, len(self.classes) + 1, n_classes)
+        checks.require(len(self.steps) == self.trees.children.size, "steps")
 
     @cached_property
     def _lookup(self) -> Array:
-        return padded(np.pad(self.steps, [(0, 0), (1, 0)])[:, self.statistic.places])
+        return padded(self.placed_steps)

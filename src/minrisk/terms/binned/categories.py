@@ -1,6 +1,8 @@
 """Categories as the default classifier reads them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,9 @@ class ShrunkCategoricalTerm(ShrunkTerm[CategoryCounts], CategoricalTerm):
     @property
     def cell_counts(self) -> Array:
         return self.statistic.counts
+
+    def cell_names(self) -> Iterator[tuple[str, list[Any]]]:
+        return ((column, list(levels)) for column, levels in self.levels())
 
     def _probabilities(self, j: int) -> Array:
         cells = slice(self.starts[j] + 1, self.starts[j + 1])

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from minrisk.statistics.counts import mutual_information
 from minrisk.tables.table import Table
 from minrisk.terms.formula.language import (
     Formula,
+    kept,
     looked_up,
 )
 from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Part, Statistic, Term
 
-_TILE = 128
+_TILE, _DECIMALS = 128, 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +35,18 @@ class CellTerm(Term[Statistic]):
     @abstractmethod
     def cell_formulas(self, row: Row) -> Iterator[Formula]:
         """`telling_cells` of one row. One past a part's last cell stands for no evidence."""
+
+    def cell_names(self) -> Iterator[tuple[str, list[Any]]]:
+        """For each part that reads one column: its title, and its cells for people, None for missing."""
+        return iter(())
+
+    def tables(self, weights: Array) -> Iterator[tuple[str, dict[Any, Array]]]:
+        named = zip(
+            self.cell_names(), np.split(self.log_likelihoods, self.starts[1:-1]), weights, strict=False
+        )
+        return (
+            (title, dict(zip(names, weight * own, strict=False))) for (title, names), own, weight in named
+        )
 
     def telling_cells(self, table: Table) -> Array:
         """The cells to score by, where those are fewer than the cells that are counted."""
@@ -63,7 +77,9 @@ class CellTerm(Term[Statistic]):
         for j, (cell, weight) in enumerate(zip(self.cell_formulas(row), weights, strict=True)):
             if weight:
                 logs = weight * self.log_likelihoods[self.starts[j] : self.starts[j + 1]]
-                yield [looked_up(cell, np.append(of_class, 0)) for of_class in logs.T]
+                if np.isfinite(logs[:, 0]).all():  # only differences between classes matter
+                    logs = (logs - logs[:, :1]).round(_DECIMALS)
+                yield [looked_up(cell, np.append(own, 0)) if own.any() else kept(0.0) for own in logs.T]
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)

@@ -11,6 +11,7 @@ from minrisk.terms.formula.language import Formula, call, choice, kept
 from minrisk.terms.formula.row import Row
 
 DAY = 86_400
+_WEEKDAYS = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 _YEAR = 31_556_952
 _FARTHEST = 1e9  # days, which keeps the seconds whole
 
@@ -41,6 +42,12 @@ class Clock(View):
         if self.period:
             seconds -= np.floor(seconds / self.period) * self.period
         return np.floor(seconds / self.step)
+
+    def written(self, edge: float) -> str:
+        moment = str(np.datetime64(int(np.ceil(edge)) * self.step - self.shift, "s"))
+        if self.period == 7 * DAY:
+            return f"{_WEEKDAYS[int(edge)]} night"
+        return moment[11:16] if self.period == DAY else moment[5:10] if self.period else moment[:10]
 
     def of(self, values: Array, table: Table) -> Array:
         return self.read(values)

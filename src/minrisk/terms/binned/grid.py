@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,16 @@ class Grid:
     def label(self, j: int) -> str:
         """Column j, for people to read."""
         return f"{', '.join(self.sources(j))} ({self.views[j].name})" if j in self.views else self.columns[j]
+
+    def code_names(self, j: int) -> tuple[str, list[Any]]:
+        """Column j's label, and each of its planned codes for people: None, then categories or ranges."""
+        if j >= len(self.numeric):
+            return self.label(j), list(self.levels[j - len(self.numeric)])
+        ends = list(
+            map(self.views[j].written if j in self.views else "{:.10g}".format, self.edges[j].tolist())
+        )
+        inner = [f"{low} to {high}" for low, high in pairwise(ends)]
+        return self.label(j), [None, *([f"up to {ends[0]}", *inner, f"over {ends[-1]}"] if ends else ["any"])]
 
     def sources(self, j: int) -> Names:
         """The table's columns that column j comes from."""

@@ -83,6 +83,9 @@ class HistogramTerm(ShrunkTerm[Counts]):
     def cell_formulas(self, row: Row) -> Iterator[Formula]:
         return (row.code(self.grid, j) for j in range(len(self.grid.numeric)))
 
+    def cell_names(self) -> Iterator[tuple[str, list[Any]]]:
+        return map(self.grid.code_names, range(len(self.grid.numeric)))
+
     def check(self, n_classes: int) -> None:
         self.grid.check()
         super().check(n_classes)

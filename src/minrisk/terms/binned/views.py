@@ -17,6 +17,10 @@ class View(ABC):
     name: str
     others: Names = ()
 
+    def written(self, edge: float) -> str:
+        """An edge between its values, for people."""
+        return f"{edge:.10g}"
+
     @abstractmethod
     def of(self, values: Array, table: Table) -> Array:
         """For each row. NaN stays."""

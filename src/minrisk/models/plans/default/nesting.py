@@ -28,10 +28,10 @@ _SPELLS = {
     "day": 1,
 }
 _SPELLS_IN_A_DAY = {"6 hours": 4, "2 hours": 12, "half hour": 48, "5 minutes": 288, "minute": 1440}
-_SQUARES, _ROWS_FOR_SQUARES = (16, 64, 256), 10_000
-_LARGE, _COARSE_BINS, _MOST_PARTNERS = 24, 6, 8
+_SQUARES, _ROWS_FOR_SQUARES, _MOST_PAIRS = (16, 64, 256), 10_000, 8
+_LARGE, _COARSE_BINS, _MOST_PARTNERS = 24, 6, 12
 _STRENGTHS = 2.0, 8.0, 32.0, 128.0, 512.0
-_MOST_JUDGED, _MOST_CANDIDATES, _MOST_LAYERS = 60_000, 120, 16  # rows x classes; layers
+_MOST_JUDGED, _MOST_CANDIDATES, _MOST_LAYERS = 60_000, 150, 30  # rows x classes; layers
 _LEAST_GAIN, _LEAST_SHARE = 8.0, 5e-4  # nats, and a share of the classes' entropy
 
 
@@ -76,9 +76,9 @@ class _Search:
         worded = self._categories(levels)
         large = [a for a in worded if self.sizes[a] > _LARGE]
         cycles, spells = self._times(times)
-        binned = [self._binned(name, _COARSE_BINS) for name in numeric[: 2 * _MOST_PARTNERS]]
+        binned = [self._binned(name, _COARSE_BINS) for name in numeric[:_MOST_PARTNERS]]
         partners = sorted(worded + cycles + binned, key=lambda a: -self._judged((a,), [])[1])[:_MOST_PARTNERS]
-        alone = [(a,) for a in spells + large if self.axes[a].is_spell or len(self.within[a]) > 1]
+        alone = [(a,) for a in spells + large]
         crossed = [
             (min(a, b), max(a, b))
             for b in partners
@@ -199,7 +199,7 @@ class _Search:
             if name in numeric and len(np.unique(some.numbers((name,)))) > 200
         ]
         scales: dict[str, list[int]] = {name: [] for name in fine}
-        for pair in list(combinations(fine, 2) if len(fine) <= 4 else pairwise(fine))[:_MOST_PARTNERS]:
+        for pair in list(combinations(fine, 2) if len(fine) <= 4 else pairwise(fine))[:_MOST_PAIRS]:
             for name in pair:
                 for bins in _SQUARES[len(scales[name]) :]:
                     scales[name].append(self._binned(name, bins, set(scales[name])))

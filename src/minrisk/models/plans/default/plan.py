@@ -7,10 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minrisk.compute.jit import Array
 from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.families import FAMILIES
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.plans.default.calendar import with_times
+from minrisk.models.plans.default.constraints import (
+    monotone_signs,
+    monotone_term,
+    readable,
+    with_monotone_columns,
+)
 from minrisk.models.plans.default.contrasts import with_contrasts
 from minrisk.models.plans.default.densities import SHAPES, Candidates, density_term
 from minrisk.models.plans.default.groups import group_term
@@ -21,9 +28,8 @@ from minrisk.models.plans.default.text import plan_counts, plan_text
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
 from minrisk.models.weighing.solver import MOST_SCORES
-from minrisk.statistics.labels import Labels
 from minrisk.tables.schema import Schema
-from minrisk.tables.table import Names, Table
+from minrisk.tables.table import Names
 from minrisk.terms.binned.categories import ShrunkCategoricalTerm
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.histogram import HistogramTerm
@@ -37,11 +43,13 @@ Search = Callable[[], Term | None]
 
 
 class Plan(NamedTuple):
-    """The terms, the grid that most of them read, and the sample as their held-out scores need it."""
+    """The terms, and the sample as their held-out scores need it. A correction to them may read the `grid`,
+    each column in the direction of its sign."""
 
     terms: list[Term]
-    grid: Grid
     sample: Sample
+    grid: Grid
+    signs: Array
 
 
 def searched_columns(schema: Schema) -> tuple[Names, Names, Names]:
@@ -52,52 +60,61 @@ def searched_columns(schema: Schema) -> tuple[Names, Names, Names]:
 
 
 def default_plan(
-    schema: Schema, sample: Sample, larger: Sample | None, seed: int, n_jobs: int | None
+    recipe: Recipe, schema: Schema, sample: Sample, larger: Sample | None, n_jobs: int | None
 ) -> Plan:
     """Fine cells are searched for in the `larger` sample, if there is one."""
-    numeric, times, categorical = searched_columns(schema)
-    n_parts = (
-        min(len(numeric) + len(categorical), MOST_COLUMNS)
-        + 4 * len(times)
-        + 40 * (1 + len(schema.of_kind("text")))
+    monotone = monotone_signs(recipe, schema, sample.classes)
+    numeric, times, categorical = (
+        tuple(n for n in names if n not in monotone) for names in searched_columns(schema)
     )
+    n_columns, texts = len(numeric) + len(categorical), schema.of_kind("text")
+    n_parts = min(n_columns, MOST_COLUMNS) + 4 * len(times) + 40 * (1 + len(texts))
     sample = sample.thinned(MOST_SCORES // (n_parts * len(sample.classes)))
     terms = _stated_families(schema, sample)
     with serial_blas():
-        if len(numeric) + len(categorical) > MOST_COLUMNS:
-            terms += _of_all_columns(numeric, categorical, sample)
+        if n_columns > MOST_COLUMNS:
+            terms += _of_all_columns(numeric, categorical, sample) if recipe.interactions else []
             numeric, categorical = screened(numeric, categorical, sample.table, sample.labels)
         grid = Grid.planned(sample.table, sample.labels, numeric, categorical)
         large = too_large(grid, sample.table)
         grid = with_times(grid, times, sample.table, sample.labels)
-        grid = without_repeats(
-            grid.having([j for j, name in enumerate(grid.columns) if name not in large]), sample.table
-        )
-        sample = sample.rows(_shuffled(grid, sample, seed))
-        grid = with_contrasts(grid, numeric + times, sample.table, sample.labels)
-        fine = larger or sample
-        nested = partial(nested_term, numeric, times, grid.categorical + large, fine.table, fine.labels)
-        terms += _searched(grid, large, nested, sample.table, sample.labels, seed, n_jobs)
+        grid = grid.having([j for j, name in enumerate(grid.columns) if name not in large])
+        grid = without_repeats(grid if recipe.interactions else readable(grid, sample), sample.table)
+        sample = sample.rows(_shuffled(grid, sample, recipe.seed))
+        if recipe.interactions:
+            grid, fine = with_contrasts(grid, numeric + times, sample.table, sample.labels), larger or sample
+            nested = partial(nested_term, numeric, times, grid.categorical + large, fine.table, fine.labels)
+            terms += _searched(_singles(grid, large), grid, nested, sample, recipe.seed, n_jobs)
+        else:
+            terms += _singles(grid, large)
         if counts := schema.of_kind("multinomial"):
             terms += plan_counts(sample.table, sample.labels, counts)
-        for name in schema.of_kind("text"):
+        for name in texts:
             terms += plan_text(sample.table, sample.labels, name)
-    return Plan(terms, grid, sample)
+    signs = np.zeros(len(grid.columns))
+    if monotone:
+        terms.append(constrained := monotone_term(monotone, sample, not recipe.interactions))
+        grid, signs = with_monotone_columns(grid, constrained) if recipe.interactions else (grid, signs)
+    return Plan(terms, sample, grid, signs)
 
 
-def _searched(
-    grid: Grid, large: Names, nested: Search, sample: Table, labels: Labels, seed: int, n_jobs: int | None
-) -> list[Term]:
+def _singles(grid: Grid, large: Names) -> list[Term]:
     singles: list[Term] = [
         HistogramTerm(columns=grid.names_of(range(len(grid.numeric))), grid=grid, missing_is_evidence=True),
         ShrunkCategoricalTerm(columns=grid.categorical + large, strength=_CATEGORY_STRENGTH),
     ]
-    singles, searches, partitions = [term for term in singles if term.columns], [nested], []
+    return [term for term in singles if term.columns]
+
+
+def _searched(
+    singles: list[Term], grid: Grid, nested: Search, sample: Sample, seed: int, n_jobs: int | None
+) -> list[Term]:
+    table, labels, searches, partitions = sample.table, sample.labels, [nested], []
     if grid.columns:
-        partitions = list(partition_terms(grid, sample, labels, seed, n_jobs))
-        candidates = Candidates.of(grid, sample, labels)
-        searches += [partial(group_term, singles, grid, sample, labels)]
-        searches += [partial(density_term, shape, candidates, grid, sample, labels, seed) for shape in SHAPES]
+        partitions = list(partition_terms(grid, table, labels, seed, n_jobs))
+        candidates = Candidates.of(grid, table, labels)
+        searches += [partial(group_term, singles, grid, table, labels)]
+        searches += [partial(density_term, shape, candidates, grid, table, labels, seed) for shape in SHAPES]
     return [*singles, *partitions, *filter(None, in_threads(lambda search: search(), searches, n_jobs))]
 
 
