@@ -181,6 +181,10 @@ class Term(ABC, Generic[Statistic]):
         """(column, about its mean and standard deviation in training), for numeric columns."""
         return iter(())
 
+    def bins(self) -> Iterator[tuple[str, Array, Array]]:
+        """(numeric column, its edges, the weight of its gaps and then of each bin), if bins are counted."""
+        return iter(())
+
     def averages(self) -> Iterator["Averages"]:
         """Quantities of single columns whose moments in each class the term holds exactly."""
         return iter(())

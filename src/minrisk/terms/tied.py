@@ -16,7 +16,7 @@ from minrisk.terms.formula.language import (
     Formula,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.term import Parameter, Part, Term
+from minrisk.terms.term import Contingency, Parameter, Part, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,6 +59,9 @@ class TiedTerm(Term[Any]):
 
     def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
         return self.inner.levels()
+
+    def contingencies(self, totals: Array) -> Iterator[Contingency]:
+        return self.inner.contingencies(totals)
 
     def respelled(self, statistic: Any) -> Any:
         return self.inner.respelled(statistic)

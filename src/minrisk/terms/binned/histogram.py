@@ -95,6 +95,11 @@ class HistogramTerm(ShrunkTerm[Counts]):
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         return self.grid.scales()
 
+    def bins(self) -> Iterator[tuple[str, Array, Array]]:
+        for j, counts in enumerate(self.by_part):
+            if j not in self.grid.views:
+                yield self.grid.numeric[j], self.grid.edges[j], counts.sum(axis=1)
+
     def contingencies(self, totals: Array) -> Iterator[Contingency]:
         return (
             Contingency(column, own, True)

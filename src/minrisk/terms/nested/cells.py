@@ -36,6 +36,8 @@ class LayerCounts:
     totals: Array
     latest: Array
 
+    additive = ("totals",)
+
     def merged(self, other: "LayerCounts") -> "LayerCounts":
         """The counts of both sets of rows."""
         by_layer = tuple(map(KeyedCounts.merged, self.by_layer, other.by_layer))
