@@ -13,22 +13,33 @@ from minrisk.cli.commands.decide import decide
 from minrisk.cli.commands.diagnose import diagnose
 from minrisk.cli.commands.estimate import estimate
 from minrisk.cli.commands.evaluate import evaluate
+from minrisk.cli.commands.explain import explain
 from minrisk.cli.commands.export import export
 from minrisk.cli.commands.fit import fit
+from minrisk.cli.commands.loss import loss
+from minrisk.cli.commands.rule import rule
 from minrisk.cli.commands.show import show
 from minrisk.cli.commands.update import update
 from minrisk.cli.console import say
 from minrisk.errors import MinriskError, MinriskNote
 
 app = typer.Typer(
-    help="Bayesian decisions: from a table and the cost of each mistake to the action of least risk.",
+    help="""Bayesian decisions: from a table and the cost of each mistake to the action of least risk.
+
+    \b
+    From past cases to a report and a list:
+      minrisk loss past.xlsx --target status --actions call,skip -o loss.csv
+      minrisk evaluate past.xlsx --target status --loss loss.csv --report report.html
+      minrisk fit past.xlsx --target status --loss loss.csv -o my.model
+      minrisk decide my.model new.xlsx --sort --reasons 3 -o list.xlsx
+    """,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in fit, decide, evaluate, update, show, export, diagnose, estimate, curve:
+for command in loss, fit, decide, evaluate, update, show, export, explain, rule, diagnose, estimate, curve:
     app.command()(command)
 
 

@@ -70,7 +70,7 @@ class Loss(LossTable):
     def by_outcome(
         cls, costs: Mapping[Any, Any], outcome: str | None = None, *, gain: bool = False
     ) -> "Loss":
-        """From {action: cost}, where a cost may read a quantity as `outcome`, or by the target's name."""
+        """From {action: cost}, where a cost reads a quantity as `outcome`, or by the target's name."""
         if not (isinstance(costs, Mapping) and costs and isinstance(outcome, str | None)):
             raise InputError("Loss.by_outcome takes {action: cost}, and the costs' name for the outcome.")
         return cls.from_pairs(

@@ -62,6 +62,7 @@ class TableFile:
 
     def __init__(self, sources: list[FileSource], options: ReadOptions) -> None:
         self.label, self.names = sources[0].label, list(sources[0].schema)
+        self._first = sources[0]
         self._position, self._options = Matcher(self.names), options
         self._parts = [
             FilePart(source, self.names, self.label, bool(options.decimal), len(sources) == 1)
@@ -150,6 +151,10 @@ class TableFile:
         if len(self._parts) == 1:
             return [line for block in blocks for line in block.lines.to_list()]
         return [f"{block.origin} {line}" for block in blocks for line in block.lines.to_list()]
+
+    def number_formats(self) -> dict[str, str | int | None]:
+        """How a workbook displays each column. None is a column without a format of its own."""
+        return dict.fromkeys(self.names) | getattr(self._first, "number_formats", dict)()
 
     def cells(self) -> pl.DataFrame:
         """Every cell as a string without surrounding spaces. Only an empty cell is null: NA stays a word."""

@@ -12,11 +12,19 @@ import numpy as np
 from minrisk.compute.jit import Array
 
 METHODS = ("ml", "map", "bayes")
+WITHOUT_PRIOR = ("ml", "unbiased")  # they differ only in dividing variances by N or by N - 1
+CLASSIFIER_METHODS = (*WITHOUT_PRIOR, "map", "bayes")
 
 
 def pseudo_counts(alpha: Any, method: str) -> Any:
     """What a Dirichlet(alpha) prior adds to each count: 0 by ML, alpha - 1 by MAP, alpha by Bayes."""
-    return {"ml": 0 * alpha, "map": alpha - 1, "bayes": alpha}[method]
+    return 0 * alpha if method in WITHOUT_PRIOR else {"map": alpha - 1, "bayes": alpha}[method]
+
+
+def bessel_factor(count: Array, method: str, n_means: int = 1) -> Array:
+    """From a variance by ML to the method's: N / (N - the means fitted), if "unbiased" and N allows."""
+    is_corrected = (count > n_means) & (method == "unbiased")
+    return np.divide(count, count - n_means, out=np.ones(np.shape(count)), where=is_corrected)
 
 
 def category_probabilities(counts: Array, alpha: Any, method: str, axis: int = -1) -> Array:

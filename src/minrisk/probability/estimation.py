@@ -11,6 +11,7 @@ from minrisk.probability.families.gaussian import Gaussian, KnownSpreadGaussian
 from minrisk.probability.families.kernel import Kernel
 from minrisk.probability.families.multivariate import MultivariateGaussian
 from minrisk.probability.families.poisson import Poisson
+from minrisk.probability.families.stated_mean import StatedMeanGaussian
 
 FAMILIES: dict[str, type[Estimate]] = {
     kind.family: kind for kind in (Bernoulli, Categorical, Poisson, Gaussian, MultivariateGaussian, Kernel)
@@ -40,6 +41,8 @@ def estimate(
         if kind is not Gaussian:
             raise InputError("A known sd goes with the gaussian family, on one column.")
         kind, known = KnownSpreadGaussian, {"sd": positive("sd", sd)}
+    if kind is Gaussian and prior is not None:
+        kind = StatedMeanGaussian
     if bandwidth is not None:
         if kind is not Kernel:
             raise InputError("A bandwidth goes with the kernel family.")

@@ -1,7 +1,6 @@
 """Numbers and priors as people write them."""
 
 import re
-from datetime import UTC, datetime
 from typing import Any
 
 from minrisk.errors import InputError
@@ -49,12 +48,3 @@ def read_prior(text: str, kind: Any) -> Any:
     raise InputError(
         f"Cannot read the prior {text!r}. Write 'about X, give or take Y' or '{kind.__name__}(A, B)'."
     )
-
-
-def read_days(name: str, text: str) -> float:
-    """A date such as 2024-12-31, as days since 1970."""
-    try:
-        moment = datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise InputError(f"{name} must be a date such as 2024-12-31, not {text!r}.") from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / 86_400

@@ -12,9 +12,15 @@ from minrisk.compute.jit import Array
 from minrisk.decision.densities import KnownDensities
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
-from minrisk.errors import InputError
-from minrisk.report.style import axes_or_new, colour, finished, legend
+from minrisk.errors import InputError, listed
+from minrisk.models.classifier import Classifier
+from minrisk.models.explaining.working import log_likelihoods
+from minrisk.report.style import MOST_POINTS, axes_or_new, colour, finished, legend
 from minrisk.tables.adapters.inputs import as_table
+from minrisk.tables.table import Names, Table
+from minrisk.tables.values.equality import Matcher
+from minrisk.terms.independent.gaussian import GaussianTerm
+from minrisk.terms.joint.multivariate import MultivariateTerm
 
 _SHADE = 0.16
 
@@ -22,19 +28,23 @@ _SHADE = 0.16
 def plot_densities(model: Any, loss: Loss | None = None, X: Any = None, ax: Axes | None = None) -> Axes:
     """Each class's prior * density, over the decision regions, in one dimension or two.
 
-    `model` is a `KnownDensities`, or any fitted classifier with rows `X` of its one or two numeric columns.
-    A classifier's densities are its posterior times a smoothed histogram of X.
+    `model` is a `KnownDensities`, or a classifier fitted on one or two numeric columns. `X` sets the range,
+    and if it holds the target its rows are drawn. A Gaussian model shows its own densities. Any other's are
+    its posterior times a smoothed histogram of X.
     """
-    loss = as_loss(
-        getattr(model, "loss", None) if loss is None and hasattr(model, "decide") else loss, model.classes_
+    core = getattr(model, "classifier_", model)
+    classes = core.classes if isinstance(core, Classifier) else model.classes_
+    loss = as_loss(model.loss if loss is None and isinstance(core, Classifier) else loss, classes)
+    axes, joint, posterior, names = (
+        _of_known(model) if isinstance(model, KnownDensities) else _of_fitted(core, X)
     )
-    is_known = isinstance(model, KnownDensities)
-    axes, joint, posterior, names = _of_known(model) if is_known else _of_fitted(model, X)
     ax = axes_or_new(ax)
     curves = [_density(ax, axes, joint[..., k], colour(k), str(name)) for k, name in enumerate(loss.truths)]
-    span = axes[1][[0, -1]] if len(axes) == 2 else (0, 1.3 * joint.max())
+    span = axes[1][[0, -1]] if len(axes) == 2 else (0, 1.3 * joint.max() or 1)
     choice = decide(posterior, loss, loss.truths).choice.reshape(joint.shape[:-1])
     regions = _regions(ax, choice, loss, (axes[0][0], axes[0][-1], span[0], span[1]))
+    if isinstance(core, Classifier) and X is not None:
+        _points(ax, core, as_table(X))
     ax.set(xlabel=names[0], ylabel=names[1] if len(axes) == 2 else "Prior × density")
     legend(ax, [*curves, *regions], ncols=2, fontsize="small", frameon=len(axes) == 2, framealpha=0.9)
     return finished(ax)
@@ -81,32 +91,83 @@ def _of_known(model: KnownDensities) -> tuple[list[Array], Array, Array, list[st
     return axes, joint.reshape(*map(len, axes), -1), posterior, ["x"] if len(axes) == 1 else ["x1", "x2"]
 
 
+def _points(ax: Axes, classifier: Classifier, table: Table) -> None:
+    """The labelled rows in their classes' colours: as dots, or in one dimension as ticks along the axis."""
+    if (position := Matcher(table.names)(classifier.target) if classifier.target else -1) < 0:
+        return
+    table = table.rows(np.arange(0, table.n_rows, 1 + table.n_rows // MOST_POINTS))
+    codes = np.array(list(map(Matcher(classifier.classes), table.column(table.names[position]))))
+    values = classifier.schema.aligned(table).numbers(_columns(classifier))[codes >= 0]
+    x, y, marker = (*values.T, ".") if values.shape[1] == 2 else (values, 0 * values, "|")
+    shades = list(map(colour, codes[codes >= 0]))
+    ax.scatter(
+        x, y, c=shades, marker=marker, alpha=0.6, s=25 if marker == "." else 200, linewidths=marker == "|"
+    )
+
+
+def _columns(classifier: Classifier) -> Names:
+    names = tuple(name for name in classifier.schema.names if name in classifier.schema.used)
+    if not 0 < len(names) <= 2 or set(names) & set(classifier.schema.of_kind("categorical", "text")):
+        raise InputError(
+            f"Regions are drawn for one or two numeric columns, but the model reads {listed(names)}. "
+            "Fit it on one or two, by giving the others the kind 'ignore'."
+        )
+    return names
+
+
 def _of_fitted(model: Any, X: Any) -> tuple[list[Array], Array, Array, list[str]]:
+    if not isinstance(model, Classifier):
+        return _of_foreign(model, X)
+    names = _columns(model)
+    if X is None:
+        scales = {name: scale for term in model.terms for name, scale in term.scales()}
+        means, sds = np.transpose([scales.get(name, (0, 1)) for name in names])
+        values = np.stack([means - 3 * sds, means + 3 * sds])
+    else:
+        values = model.schema.aligned(as_table(X)).numbers(names)
+    axes, points = _grid(values)
+    grid = as_table(dict(zip(names, points.T, strict=True)))
+    posterior = model.posterior(grid)
+    if model.weights is None and all(
+        isinstance(term, GaussianTerm | MultivariateTerm) for term in model.terms
+    ):
+        joint = model.priors * np.exp(sum(log_likelihoods(model, grid).values()))
+    else:
+        joint = posterior * (0 if X is None else _smoothed(values, axes))
+    return axes, joint.reshape(*map(len, axes), -1), posterior, list(names)
+
+
+def _of_foreign(model: Any, X: Any) -> tuple[list[Array], Array, Array, list[str]]:
+    """A scikit-learn classifier."""
+    if X is None:
+        raise InputError("To plot this classifier, pass rows of its one or two numeric columns as X.")
+    table = as_table(X)
+    names = tuple(getattr(model, "feature_names_in_", table.names))
+    axes, points = _grid(values := table.numbers(names))
+    is_frame = hasattr(X, "iloc") or hasattr(X, "with_columns")
+    posterior = model.predict_proba(type(X)(dict(zip(names, points.T, strict=True))) if is_frame else points)
+    return axes, (posterior * _smoothed(values, axes)).reshape(*map(len, axes), -1), posterior, list(names)
+
+
+def _smoothed(values: Array, axes: list[Array]) -> Array:
+    """The density of the rows at each point of the grid, as a column."""
     from scipy.ndimage import gaussian_filter
 
-    if X is None:
-        raise InputError("To plot a fitted classifier, pass rows of its one or two numeric columns as X.")
-    table = as_table(X)
-    values = table.numbers(table.names)
-    values = values[~np.isnan(values).any(axis=1)]
-    axes, points = _grid(values)
-    steps = np.array([axis[1] - axis[0] for axis in axes])
+    values, steps = values[~np.isnan(values).any(axis=1)], np.array([axis[1] - axis[0] for axis in axes])
     edges = [np.append(axis - step / 2, axis[-1] + step / 2) for axis, step in zip(axes, steps, strict=True)]
     widths = values.std(axis=0) * len(values) ** (-1 / (len(axes) + 4))  # Scott's rule
     density = gaussian_filter(np.histogramdd(values, edges, density=True)[0], widths / steps, mode="constant")
-    columns = dict(zip(table.names, points.T, strict=True))
-    is_frame = hasattr(X, "iloc") or hasattr(X, "with_columns")
-    posterior = model.predict_proba(type(X)(columns) if is_frame else points)
-    return axes, density[..., None] * posterior.reshape(*density.shape, -1), posterior, list(table.names)
+    return np.asarray(density).reshape(-1, 1)
 
 
 def _grid(values: Array) -> tuple[list[Array], Array]:
     """Evenly spaced axes that span the rows, and every point of their grid."""
+    values = values[~np.isnan(values).any(axis=1)]
     if values.shape[1] > 2 or not values.size:
         raise InputError(
             f"Densities can be drawn for rows of one or two numbers, not of shape {values.shape}."
         )
-    margins = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0) / 20, 1)
+    margins = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0) / 10, 1)
     ends = zip(values.min(axis=0) - margins, values.max(axis=0) + margins, strict=True)
     axes = [np.linspace(low, high, 1001 if values.shape[1] == 1 else 301) for low, high in ends]
     return axes, np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))

@@ -17,6 +17,7 @@ from minrisk.files.writing.atomic import replacing
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#f0e442")
 GREY = "#6b7280"
+MOST_POINTS = 5000
 
 _CHINESE_FONTS = (
     "Noto Sans CJK SC",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 from minrisk.errors import InputError
-from minrisk.probability.conjugate import METHODS
+from minrisk.probability.conjugate import CLASSIFIER_METHODS
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
@@ -14,7 +14,7 @@ from minrisk.terms.term import Role, Statistic, Term
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EstimatedTerm(Term[Statistic]):
-    """Its parameters are those of "ml" or "map", or by "bayes" are averaged over."""
+    """Its parameters are those of "ml", "unbiased" or "map", or by "bayes" are averaged over."""
 
     method: str = "bayes"
 
@@ -28,7 +28,7 @@ class EstimatedTerm(Term[Statistic]):
 
     def check(self, n_classes: int) -> None:
         super().check(n_classes)
-        require(self.method in METHODS, "estimate")
+        require(self.method in CLASSIFIER_METHODS, "estimate")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -138,7 +138,7 @@ def _figures(fitted: "Curve") -> dict[str, Any]:
 def _draw(fitted: "Curve", table: "pl.DataFrame", level: float, path: Path) -> None:
     import polars as pl
 
-    from minrisk.report.estimation_plots import plot_curve, plot_evidence
+    from minrisk.report.curve_plots import plot_curve, plot_evidence
 
     with panels(path, columns=min(len(fitted.fits), 2)) as ((ax, *others),):
         plot_curve(fitted, *_floats(table), level, ax)

@@ -55,7 +55,7 @@ def diagnose(
         prevalence, sensitivity, specificity, results, correlation, costs, condition=condition, level=level
     )
     if plot:
-        from minrisk.report.estimation_plots import plot_belief
+        from minrisk.report.belief_plot import plot_belief
 
         with panels(plot) as axes:
             plot_belief(found, axes[0, 0])

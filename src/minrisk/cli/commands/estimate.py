@@ -12,6 +12,8 @@ import typer
 from minrisk.cli.console import JsonFlag, print_json
 from minrisk.cli.options.pictures import LevelOption, PlotOption, panels
 from minrisk.cli.options.reading import with_read_options
+from minrisk.cli.options.samples import is_success, read_sample, suggested_family
+from minrisk.cli.options.training import SeedOption
 from minrisk.display import text_table
 from minrisk.errors import InputError, listed, note
 from minrisk.files.options import DETECT, ReadOptions
@@ -19,12 +21,11 @@ from minrisk.files.options import DETECT, ReadOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from minrisk.files.reader import TableFile
+    from minrisk.probability.bootstrap import Bootstrap
     from minrisk.probability.families.base import Estimate
 
 MOST_GROUPS = 1000
-MOST_PLOTTED_GROUPS = 12
-_FAMILY_OF_PRIOR = {"beta": "bernoulli", "gamma": "poisson", "normal": "gaussian"}
+MOST_PLOTTED_GROUPS = 8
 _FAMILY_HELP = "bernoulli, categorical, poisson, gaussian or kernel. By default, what the values suggest."
 
 
@@ -41,6 +42,14 @@ def estimate(
     ] = None,
     sd: Annotated[float | None, typer.Option("--sd", metavar="SD", help="A Gaussian's known sd.")] = None,
     success: Annotated[str | None, typer.Option(metavar="VALUE", help="Estimate this value's share.")] = None,
+    bootstrap: Annotated[
+        str | None,
+        typer.Option(
+            metavar="STATISTIC", help="Also bootstrap the mean, variance, sd, median or a quantile, as 90%."
+        ),
+    ] = None,
+    resamples: Annotated[int, typer.Option(metavar="N", help="How many, for --bootstrap.")] = 9999,
+    seed: SeedOption = 0,
     level: LevelOption = 0.95,
     plot: PlotOption = None,
     json: JsonFlag = False,
@@ -54,10 +63,10 @@ def estimate(
     """
     from minrisk.probability import estimation
 
-    table, names, by = _read(data, column, by, family, success, reading)
+    table, names, by = read_sample(data, column, by, family, success, reading)
     if success is not None:
-        table = table.with_columns(_is_success(table[name], success) for name in names)
-    family = family or _suggested_family(table[names], prior, sd)
+        table = table.with_columns(is_success(table[name], success) for name in names)
+    family = family or suggested_family(table[names], prior, sd)
     if family == "bernoulli" and isinstance(table[0, names[0]], str):
         raise InputError(f"Say which value of {names[0]!r} counts as a success, with --success VALUE.")
     fit = partial(estimation.estimate, family=family, prior=prior, sd=sd)
@@ -68,16 +77,19 @@ def estimate(
         if group.bayes is None:
             note(f"No Bayes estimate for {group.title}. {group.refusal}")
     results = [group.figures(level) for group in groups]
+    texts = [_text(group.title, figures, level) for group, figures in zip(groups, results, strict=True)]
+    for i, group in enumerate(groups if bootstrap else ()):
+        found = _resampled(group.rows, str(bootstrap), resamples, level, seed)
+        results[i]["bootstrap"] = {"statistic": bootstrap} | {
+            k: v for k, v in vars(found).items() if k != "replicates"
+        }
+        texts[i] += f"\nBootstrap of the {bootstrap}: {found}"
     if plot:
         _draw([group for group in groups if group.bayes], plot, level)
     if json:
         print_json({"columns": names, "by": by, "level": level, "groups": results})
     else:
-        print(
-            "\n\n".join(
-                _text(group.title, figures, level) for group, figures in zip(groups, results, strict=True)
-            )
-        )
+        print("\n\n".join(texts))
 
 
 @dataclass(frozen=True)
@@ -113,86 +125,17 @@ class _Group:
         }
 
 
-def _read(
-    data: str,
-    columns: list[str] | None,
-    by: str | None,
-    family: str | None,
-    success: str | None,
-    reading: ReadOptions,
-) -> tuple["pl.DataFrame", list[str], str | None]:
-    """The complete rows of the columns in question, and their names as the file spells them."""
-    from minrisk.files.reader import open_table
-    from minrisk.files.refusals import offering
-    from minrisk.probability.columns import complete_rows
+def _resampled(
+    rows: "pl.DataFrame", statistic: str, n_resamples: int, level: float, seed: int
+) -> "Bootstrap":
+    from minrisk.probability.bootstrap import bootstrap
+    from minrisk.probability.wording import read_probability
 
-    file = open_table(data, reading)
-    by = by and file.find(by)
-    names = list(dict.fromkeys(map(file.find, columns))) if columns else [n for n in file.names if n != by]
-    if by in names or not (columns or len(names) == 1):
-        raise InputError(
-            f"Name the column to estimate with --column, apart from --by: {listed(file.names, 40)}."
-        )
-    if success is not None or family == "categorical":
-        table = _labels(file, names)
-    else:
-        numeric = len(names) > 1 or family not in (None, "bernoulli")
-        with offering("--family", "categorical"):
-            table = _measurements(file, names, numeric)
-    return complete_rows(table.hstack(_labels(file, [by])) if by else table), names, by
-
-
-def _measurements(file: "TableFile", names: list[str], must_be_numbers: bool) -> "pl.DataFrame":
-    """Durations become days."""
-    import polars as pl
-
-    table = file.having(only=names).read()
-    for name in (name for name in names if table[name].dtype == pl.Duration):
-        note(f"In the figures, {name!r} counts days.")
-        table = table.with_columns(table[name].dt.total_days(fractional=True))
-    if must_be_numbers and (worded := [name for name in names if not table[name].dtype.is_numeric()]):
-        table = table.with_columns(file.having(types=dict.fromkeys(worded, "number"), only=worded).read())
-    return table
-
-
-def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":
-    """Columns that only tell rows apart, so that a word among numbers, as in 1, 2, many, is no mistake."""
-    try:
-        return file.having(only=names).read()
-    except InputError:
-        return file.having(types=dict.fromkeys(names, "string"), only=names).read()
-
-
-def _is_success(values: "pl.Series", success: str) -> "pl.Series":
-    from minrisk.tables.values.equality import Matcher
-
-    levels = values.unique().sort()
-    if (position := Matcher(levels)(success)) < 0:
-        note(f"No row of {values.name!r} is {success!r}. Its values are: {listed(levels)}.")
-    return values == levels[position] if position >= 0 else values.is_null()
-
-
-def _suggested_family(values: "pl.DataFrame", prior: str | None, sd: float | None) -> str:
-    import polars as pl
-
-    first, named = values.to_series(), (prior or "").strip().lower().partition("(")[0].strip()
-    if values.width > 1 or sd is not None:
-        return "gaussian"
-    if named in _FAMILY_OF_PRIOR:
-        return _FAMILY_OF_PRIOR[named]
-    if first.dtype == pl.Boolean or (first.dtype.is_numeric() and ((first == 0) | (first == 1)).all()):
-        return "bernoulli"
-    if first.dtype.is_numeric():
-        return "gaussian"
-    if (
-        first.dtype.is_temporal()
-        or first.cast(pl.String).str.contains(r"^[-+.,\d]*\d$").sum() > len(first) / 2
-    ):
-        raise InputError(
-            f"Column {first.name!r} holds dates, codes, or numbers with a stray word. Say how to read it: "
-            "--family gaussian finds the stray cell, and --family categorical counts the values."
-        )
-    return "categorical"
+    q = read_probability("--bootstrap", statistic) if statistic[0] in "0123456789." else None
+    data = rows if rows.width > 1 else rows.to_series()
+    return bootstrap(
+        data, statistic if q is None else "quantile", n_resamples, level=level, random_state=seed, q=q
+    )
 
 
 def _split(table: "pl.DataFrame", names: list[str], by: str | None) -> list[tuple[Any, str, "pl.DataFrame"]]:
@@ -235,15 +178,28 @@ def _digits(intervals: Iterable[tuple[float, float]]) -> int:
 
 
 def _draw(groups: list[_Group], path: Path, level: float) -> None:
-    from minrisk.report.estimation_plots import plot_density, plot_posterior
+    from minrisk.report.estimate_plots import plot_density, plot_joint, plot_posterior
 
     if len(groups) > MOST_PLOTTED_GROUPS:
         note(f"The picture shows the first {MOST_PLOTTED_GROUPS} of {len(groups):,} groups.")
     shown: list[Any] = groups[:MOST_PLOTTED_GROUPS]
-    continuous, width = shown[0].bayes.family in ("gaussian", "kernel"), min(shown[0].rows.width, 4)
-    with panels(path, len(shown), width + continuous) as axes:
-        for group, row in zip(shown, axes, strict=True):
-            for ax, parameter in zip(row, group.bayes.posteriors if width > 1 else [None], strict=False):
-                plot_posterior(group.bayes, parameter, level, ax).title.set_text(group.title)
-            if continuous:
-                plot_density(group.bayes, group.rows, row[-1]).xaxis.label.set_text(group.rows.columns[0])
+    estimates, samples = (
+        {group.value: getattr(group, part) for group in shown} for part in ("bayes", "rows")
+    )
+    family, names = shown[0].bayes.family, shown[0].rows.columns
+    parameters: list[Any] = [None]
+    if len(names) > 1 or (family == "categorical" and len(shown) > 1):
+        parameters = list(dict.fromkeys(name for each in estimates.values() for name in each.posteriors))
+    has_data, parameters = (
+        len(names) > 1 or family in ("gaussian", "kernel"),
+        parameters[: 2 if len(names) > 1 else 3],
+    )
+    with panels(path, columns=len(parameters) + has_data) as (axes,):
+        for ax, parameter in zip(axes, parameters, strict=False):
+            plot_posterior(estimates.get(None, estimates), parameter, level, ax)
+            if len(names) == 1:
+                ax.xaxis.label.set_text(f"{names[0]}: {ax.get_xlabel()}")
+        if len(names) > 1:
+            plot_joint(estimates, samples.get(None, samples), level, axes[-1])
+        elif has_data:
+            plot_density(estimates, samples.get(None, samples), axes[-1]).xaxis.label.set_text(names[0])

@@ -10,6 +10,12 @@ import typer
 from minrisk.cli.options.settings import number
 
 PlotOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw a picture: .png, .svg or .pdf.")]
+RegionsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Draw the densities and decision regions of one or two numeric columns."
+    ),
+]
 LevelOption = Annotated[
     float,
     typer.Option(
@@ -28,3 +34,11 @@ def panels(path: Path, rows: int = 1, columns: int = 1) -> Iterator[Any]:
     figure = new_figure(6.0 * columns, 0.8 + 3.2 * rows)
     yield figure.subplots(rows, columns, squeeze=False)
     save_figure(figure, path)
+
+
+def draw_regions(classifier: Any, loss: Any, path: Path, rows: Any = None) -> None:
+    """A model's decision regions, with any labelled `rows` as points."""
+    from minrisk.report.density_plot import plot_densities
+
+    with panels(path) as ((ax,),):
+        plot_densities(classifier, loss, rows, ax)

@@ -34,16 +34,26 @@ def facts_by_sheet(contents: bytes, label: str) -> dict[str, SheetFacts]:
         recalculates = b'fullCalcOnLoad="1"' in index
         parts = [name for name in book.namelist() if "worksheets/" in name]
         facts = {part: _facts(_pieces(book, part), label, recalculates) for part in parts}
-        if not index:
-            return {}
-        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
-        targets = {link.get("Id"): "xl/" + link.attrib["Target"].rpartition("xl/")[2] for link in links}
-        return {
-            sheet.attrib["name"]: facts[targets[link]]
-            for sheet in ElementTree.fromstring(index).iterfind("{*}sheets/*")
-            for key, link in sheet.items()
-            if key.endswith("}id") and targets.get(link) in facts
-        }
+        return {name: facts[part] for name, part in parts_by_sheet(book).items() if part in facts}
+
+
+def parts_by_sheet(book: zipfile.ZipFile) -> dict[str, str]:
+    """Where in the archive each sheet is."""
+    if "xl/workbook.xml" not in book.namelist():
+        return {}
+    links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): "xl/" + link.attrib["Target"].rpartition("xl/")[2] for link in links}
+    return {
+        sheet.attrib["name"]: targets[link]
+        for sheet in ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/*")
+        for key, link in sheet.items()
+        if key.endswith("}id") and link in targets
+    }
+
+
+def column_number(letters: str) -> int:
+    """A is 1, and AA is 27."""
+    return reduce(lambda n, letter: 26 * n + ord(letter) - 64, letters.upper(), 0)
 
 
 def _pieces(book: zipfile.ZipFile, part: str) -> Iterator[bytes]:
@@ -71,7 +81,7 @@ def _facts(pieces: Iterator[bytes], label: str, recalculates: bool) -> SheetFact
                 zero.setdefault(int(digits), letters.decode())
     # A sheet's stated size also counts empty cells.
     column = max(columns, key=lambda letters: (len(letters), letters)).decode().upper()
-    if reduce(lambda n, letter: 26 * n + ord(letter) - 64, column, 0) * last_row > MAX_SHEET_CELLS:
+    if column_number(column) * last_row > MAX_SHEET_CELLS:
         raise InputError(
             f"{label} has a sheet that reaches column {column} and row {last_row:,}, past the limit of "
             f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells there, or save the table as CSV."

@@ -13,6 +13,7 @@ import polars as pl
 from minrisk.errors import InputError, listed
 from minrisk.files import footer, layout
 from minrisk.files.formats import merged
+from minrisk.files.formats.number_formats import NumberFormat, number_formats
 from minrisk.files.formats.sheet_xml import SheetFacts, facts_by_sheet
 from minrisk.files.options import ReadOptions
 from minrisk.files.refusals import LayoutError
@@ -33,7 +34,7 @@ class Sheet:
 
     def __init__(self, path: Path, label: str, options: ReadOptions) -> None:
         self.label, self._options = label, options
-        contents = path.read_bytes()
+        contents = self._contents = path.read_bytes()
         facts = facts_by_sheet(contents, label)
         with reading(label, fastexcel.FastExcelError):
             self._book = fastexcel.read_excel(contents)
@@ -43,7 +44,7 @@ class Sheet:
             texts = self._load(0, "string")
             self._merges = merged.merges_in(contents, self._name, texts, label) if has_merges else []
             texts = merged.filled(texts, self._merges)
-            header = self._header(texts)
+            header = self._layout = self._header(texts)
             cells = self._typed(texts, header.data_line - 1)
         grid = CellBlock(cells, numbered(header.data_line, cells.height), self._origin)
         self._block = layout.under_header(grid, header, options)
@@ -61,6 +62,12 @@ class Sheet:
         starts = range(0, self._block.cells.height, step)
         parts = [self._block.rows(slice(start, start + step)) for start in starts]
         return footer.without_footer(lambda: parts, self._options)
+
+    def number_formats(self) -> dict[str, NumberFormat]:
+        """How the sheet displays each column of numbers or dates."""
+        with reading(self.label, SyntaxError, ValueError):
+            found = number_formats(self._contents, self._name, self._layout.data_line)
+        return {name: found[at] for at, name in self._layout.names.items() if at in found}
 
     def _header(self, texts: pl.DataFrame) -> layout.Header:
         options, asked = self._options, self._options.header_row

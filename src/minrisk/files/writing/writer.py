@@ -7,8 +7,9 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 import polars as pl
 
@@ -25,6 +26,9 @@ from minrisk.files.paths import (
 )
 from minrisk.files.writing.atomic import replacing
 from minrisk.tables.values.stored import as_text
+
+if TYPE_CHECKING:
+    from minrisk.files.reader import TableFile
 
 Write = Callable[[pl.DataFrame], None]
 
@@ -49,10 +53,13 @@ class TableWriter(NamedTuple):
 
 
 @contextmanager
-def table_writer(path: PathLike | None, *, inputs: Paths = ()) -> Iterator[TableWriter]:
+def table_writer(
+    path: PathLike | None, *, inputs: Paths = (), like: "TableFile | None" = None
+) -> Iterator[TableWriter]:
     """Write in the format that the suffix names; None or "-" is CSV on standard output.
 
-    The file appears only if the block succeeds, and never in place of one of the `inputs`.
+    The file appears only if the block succeeds, and never in place of one of the `inputs`. A workbook shows
+    the columns of the file that it is `like` as that does, and rounds the display of the others.
     """
     if path is None or str(path) == "-":
         sys.stdout.flush()
@@ -71,7 +78,11 @@ def table_writer(path: PathLike | None, *, inputs: Paths = ()) -> Iterator[Table
         elif suffix == ".xlsx":
             from minrisk.files.writing.workbook import require_room, write_workbook
 
-            opened = _gathered(temporary, write_workbook, require_room)
+            opened = _gathered(
+                temporary,
+                partial(write_workbook, formats=like.number_formats() if like else None),
+                require_room,
+            )
         else:
             opened = _csv(temporary, suffix, zipped)
         with opened as write:

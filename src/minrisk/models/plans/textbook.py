@@ -10,6 +10,8 @@ from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Names
 from minrisk.tables.values.equality import Matcher
+from minrisk.terms.independent.gaussian import GaussianTerm
+from minrisk.terms.independent.numbers import NumbersTerm
 from minrisk.terms.term import Term
 
 
@@ -18,11 +20,15 @@ def naive_terms(
 ) -> list[Term]:
     """The terms of each of these kinds that has columns."""
     settings = {"method": recipe.estimate, "alpha": float(recipe.alpha)}
+    families = [(class_at(FAMILIES[kind]), columns_of_family(schema, kind)) for kind in kinds]
+    if recipe.model == "naive":  # only a column that the user calls Gaussian stays so if it is 0 and 1
+        split = [(NumbersTerm, schema.of_kind("numeric", "time")), (GaussianTerm, schema.of_kind("gaussian"))]
+        families = [each for own in families for each in (split if own[0] is GaussianTerm else [own])]
     return [
         term
-        for kind in kinds
-        if (columns := columns_of_family(schema, kind))
-        for term in class_at(FAMILIES[kind]).planned(columns, sample.table, sample.labels, **settings)
+        for family, columns in families
+        if columns
+        for term in family.planned(columns, sample.table, sample.labels, **settings)
     ]
 
 

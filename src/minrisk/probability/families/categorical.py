@@ -18,6 +18,7 @@ from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.values.equality import Matcher, in_order
 
 MOST_CATEGORIES = 100_000
+OTHER = "(any other)"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class ValueCounts:
 
 
 class Categorical(Estimate):
-    """`parameters` maps each category to its probability. The default prior counts each seen one once."""
+    """`parameters` maps each category to its probability. The default prior counts each seen one once.
+
+    Seeing one value never makes it certain: until a second is named, `OTHER` stands for it.
+    """
 
     family = "categorical"
     prior_kind: ClassVar[Any] = Dirichlet
@@ -57,7 +61,7 @@ class Categorical(Estimate):
     @property
     def parameters(self) -> dict[Any, Any]:
         values, counts, alpha = self._cells
-        shares = category_probabilities(counts, alpha, "ml" if self.method == "unbiased" else self.method)
+        shares = category_probabilities(counts, alpha, self.method)
         return dict(zip(values, shares.tolist(), strict=True))
 
     @property
@@ -88,8 +92,6 @@ class Categorical(Estimate):
         return self.intervals(level)
 
     def _marginals(self, alpha: Array) -> dict[Any, Any]:
-        if len(alpha) == 1:  # the only category is certain
-            return {self._cells[0][0]: stats.randint(1, 2)}
         return dict(zip(self._cells[0], map(stats.beta, alpha, alpha.sum() - alpha), strict=True))
 
     @cached_property
@@ -99,6 +101,8 @@ class Categorical(Estimate):
         stated = ValueCounts(dict(self.stated.concentration) if self.stated else {})
         alpha = ValueCounts(dict.fromkeys(seen, 0)).merged(stated).counts
         values = in_order(alpha)
+        if len(values) == 1:
+            values, alpha = [*values, OTHER], alpha | {OTHER: 0}
         return values, np.array([seen.get(v, 0) for v in values]), np.array([alpha[v] or 1.0 for v in values])
 
 

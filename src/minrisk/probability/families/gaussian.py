@@ -19,10 +19,7 @@ SQUARES_PER_VARIANCE = 3
 
 
 class Gaussian(Estimate):
-    """`mean`, `variance` and its root `sd`, under a normal-inverse-gamma prior in the data's own units.
-
-    A Normal prior on the mean counts as (sample variance / its variance) rows.
-    """
+    """`mean`, `variance` and its root `sd`, under a normal-inverse-gamma prior in the data's own units."""
 
     family = "gaussian"
     prior_kind = Normal
@@ -93,16 +90,13 @@ class Gaussian(Estimate):
     def _variance(self) -> float:
         """The variance that gives the prior its units."""
         variance = self.statistics.squares.item() / max(self.count - 1, 1)
-        if variance == 0 and self.stated is None:
+        if variance == 0:
             raise _no_spread(self.count)
-        return variance or self.stated.sd**2
+        return float(variance)
 
     @property
     def _before(self) -> NormalInverseGamma:
-        weak = NormalInverseGamma.weak(self.statistics.mean.item(), SQUARES_PER_VARIANCE * self._variance)
-        if self.stated is None:
-            return weak
-        return replace(weak, mean=self.stated.mean, strength=self._variance / self.stated.sd**2)
+        return NormalInverseGamma.weak(self.statistics.mean.item(), SQUARES_PER_VARIANCE * self._variance)
 
     @property
     def _after(self) -> NormalInverseGamma:
@@ -139,6 +133,12 @@ class KnownSpreadGaussian(Gaussian):
     @property
     def _variance(self) -> float:
         return self.sd**2
+
+    @property
+    def _before(self) -> NormalInverseGamma:
+        if self.stated is None:
+            return super()._before
+        return replace(super()._before, mean=self.stated.mean, strength=self._variance / self.stated.sd**2)
 
 
 def divisor(count: int, method: str) -> int:

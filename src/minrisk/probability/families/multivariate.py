@@ -37,7 +37,8 @@ class NamedScatter:
 class MultivariateGaussian(Estimate):
     """`mean` and `covariance`. `marginal` and `given` are those of the predictive distribution.
 
-    A prior is a Normal for each column's mean. The conjugate form gives them one weight: their average.
+    A prior is a Normal for each column's mean. It is combined with what the rows alone say of the means as
+    if that were Gaussian, and leaves the covariance as it is.
     """
 
     family = "multivariate_gaussian"
@@ -91,6 +92,8 @@ class MultivariateGaussian(Estimate):
             )
         else:
             mean, covariance = self._mean, self._products / divisor(self.count, self.method)
+        if self.stated and self.method in ("map", "bayes"):
+            mean = self.posterior.location
         return {"mean": mean, "covariance": covariance}
 
     @property
@@ -106,26 +109,38 @@ class MultivariateGaussian(Estimate):
     @property
     def posterior(self) -> Elliptical:
         """The joint posterior of the means."""
-        return self._of_means(self._after)
+        rows = self._of_means(self._after)
+        if self.stated is None:
+            return rows
+        prior, sds = self._stated, np.sqrt(np.diag(self._stated.shape))
+        seen = rows.shape / np.outer(sds, sds)
+        pull = np.linalg.solve(seen + np.eye(len(sds)), seen)
+        mean = rows.location + sds * (pull @ ((prior.location - rows.location) / sds))
+        return Elliptical(self.names, mean, pull * np.outer(sds, sds), rows.dof)
 
     @property
     def posteriors(self) -> dict[Any, Any]:
-        return self._each_mean(self._after)
+        return self._each_mean(self.posterior)
 
     @property
     def priors(self) -> dict[Any, Any]:
-        return self._each_mean(self._before)
+        return self._each_mean(self._stated if self.stated else self._of_means(self._before))
 
     @property
     def predictive(self) -> Elliptical:
         if self.method != "bayes":
             return Elliptical(self.names, self.parameters["mean"], self.parameters["covariance"])
-        dof, mean, shape = self._after.predictive()
-        return Elliptical(self.names, mean, shape, float(dof))
+        means, noise = self.posterior, self._of_means(self._after).shape * self._after.strength
+        return replace(means, shape=means.shape + noise)
 
     @property
     def log_evidence(self) -> float:
-        return self._after.log_normaliser() - self._before.log_normaliser()
+        evidence = self._after.log_normaliser() - self._before.log_normaliser()
+        if self.stated is None:
+            return evidence
+        spread = self._stated.shape + self._of_means(self._after).shape
+        stated, weak = replace(self._stated, shape=spread), self._of_means(self._before)
+        return evidence + float(stated.logpdf(self._mean) - weak.logpdf(self._mean))
 
     def interval(self, level: float = 0.95) -> Any:
         """An interval for each column's mean."""
@@ -143,8 +158,7 @@ class MultivariateGaussian(Estimate):
         dof, mean, shape = belief.predictive()
         return Elliptical(self.names, mean, shape / (belief.strength + 1), float(dof))
 
-    def _each_mean(self, belief: NormalInverseWishart) -> dict[str, Any]:
-        means = self._of_means(belief)
+    def _each_mean(self, means: Elliptical) -> dict[str, Any]:
         return {f"mean {name}": means.marginal(name) for name in self.names}
 
     @property
@@ -166,15 +180,16 @@ class MultivariateGaussian(Estimate):
         # The sample's correlations are trusted as it grows; the diagonal keeps the prior proper meanwhile.
         trust = self.count / (self.count + len(self.names))
         seen = SQUARES_PER_VARIANCE * self._products / (self.count - 1)
-        weak = replace(weak, products=trust * seen + (1 - trust) * weak.products)
-        if self.stated is None:
-            return weak
+        return replace(weak, products=trust * seen + (1 - trust) * weak.products)
+
+    @property
+    def _stated(self) -> Elliptical:
         if self.stated.keys() != set(self.names):
             raise InputError(f"Give a prior for each of the columns, and no others: {listed(self.names)}.")
         means, sds = np.array(
             [(self.stated[name].mean, self.stated[name].sd) for name in self.names], float
         ).T
-        return replace(weak, mean=means, strength=float(np.mean(variances / sds**2)))
+        return Elliptical(self.names, means, np.diag(sds**2))
 
     @property
     def _after(self) -> NormalInverseWishart:

@@ -104,6 +104,12 @@ class PairedTerm(SmoothedTerm[PairCounts]):
     def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
         return self.grid.scales()
 
+    def bins(self) -> Iterator[tuple[str, Array, Array]]:
+        for column, edges in zip(self.grid.numeric, self.grid.edges, strict=True):
+            j = self.columns.index(column)
+            counts = self.statistic.singles.counts[self.starts[j] : self.starts[j + 1]].sum(axis=1)
+            yield column, edges, np.bincount([0, *self.values[j][1:]], counts, len(edges) + 2)
+
     def contingencies(self, totals: Array) -> Iterator[Contingency]:
         by_column = np.split(self.statistic.singles.counts, self.starts[1:-1])
         return (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import lgamma
+from math import lgamma, pi
 
 import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.probability.conjugate import NormalInverseGamma
+from minrisk.probability.conjugate import WITHOUT_PRIOR, NormalInverseGamma, bessel_factor
 from minrisk.probability.priors import Normal
 from minrisk.statistics import checks
 from minrisk.statistics.checks import require
@@ -74,6 +74,13 @@ class GaussianTerm(BelievingTerm[Moments]):
             self._add(table, values[:, j : j + 1].copy(), own, weights[0], scores)
             yield column, scores
 
+    def log_constants(self, table: Table) -> Iterator[tuple[str, Array]]:
+        """(column, for each row what its log-likelihood leaves out): pi, and the column's own spread."""
+        is_present, total = ~np.isnan(table.numbers(self.columns)), self.statistic.pooled().variance()[0]
+        circle = pi if self.method == "bayes" else 2 * pi
+        for j in np.flatnonzero(self.is_gaussian).tolist():
+            yield self.columns[j], is_present[:, j] * -np.log(circle * total[j]) / 2
+
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
         """As `coefficients` describes."""
         is_student, weight = self.method == "bayes", float(weights[0])
@@ -137,13 +144,17 @@ class GaussianTerm(BelievingTerm[Moments]):
             (Part("gaussian", (column,)), n) for column, n in zip(self.columns, nats.tolist(), strict=True)
         )
 
+    @property
+    def is_gaussian(self) -> Array:
+        """Which columns have a density. A constant one has none."""
+        return np.asarray(self.statistic.pooled().variance()[0] > 0)
+
     @cached_property
     def coefficients(self) -> Array:
         """Classes x columns x (centre, scale, constant, power). With z = (x - centre) * scale, the
         log-density is constant - power * z^2, or by Bayes constant - power * log(1 + z^2)."""
         dof, mean, variance = self._estimates
-        total = self.statistic.pooled().variance()
-        varies = total > 0
+        total, varies = self.statistic.pooled().variance(), self.is_gaussian
         # Relative to the column's own spread, the densities do not depend on its units.
         unit = np.sqrt(np.where(varies, total, 1))
         spread = np.sqrt(variance) / unit
@@ -175,8 +186,8 @@ class GaussianTerm(BelievingTerm[Moments]):
     def _estimates(self) -> tuple[Array | None, Array, Array]:
         """Degrees of freedom (None for a Gaussian), mean and variance or squared scale."""
         own = self.statistic.borrowing()
-        if self.method == "ml":
-            return None, own.mean, own.variance()
+        if self.method in WITHOUT_PRIOR:
+            return None, own.mean, own.variance() * bessel_factor(own.count, self.method)
         posterior = self._prior().updated(own.count, own.mean, own.squares)
         return posterior.predictive() if self.method == "bayes" else (None, *posterior.mode())
 

@@ -9,7 +9,7 @@ from math import lgamma
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
-from minrisk.probability.conjugate import GammaRate
+from minrisk.probability.conjugate import WITHOUT_PRIOR, GammaRate
 from minrisk.probability.priors import Gamma
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
@@ -60,6 +60,12 @@ class PoissonTerm(BelievingTerm[Moments]):
             scores[np.isnan(distinct)] = 0
             yield self.columns[j], weights[0] * scores[inverse]
 
+    def log_constants(self, table: Table) -> Iterator[tuple[str, Array]]:
+        """(column, for each row what its log-likelihood leaves out): the factorial."""
+        counts = np.nan_to_num(self._counts(table).astype(float)).clip(max=LARGEST_COUNT)
+        for j in np.flatnonzero(self.is_informative).tolist():
+            yield self.columns[j], -_log_gamma(counts[:, j] + 1)
+
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
         """Poisson, or by Bayes negative binomial, without the factorial that all classes share."""
         for j in np.flatnonzero(self.is_informative):
@@ -103,7 +109,7 @@ class PoissonTerm(BelievingTerm[Moments]):
     @cached_property
     def rates(self) -> Array:
         """Classes x columns."""
-        if self.method == "ml":
+        if self.method in WITHOUT_PRIOR:
             return self.statistic.borrowing().mean
         return (
             self.posterior.mode() if self.method == "map" else self.posterior.shape / self.posterior.exposure

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.probability.conjugate import NormalInverseWishart
+from minrisk.probability.conjugate import WITHOUT_PRIOR, NormalInverseWishart, bessel_factor
 from minrisk.statistics.scatter import Scatter
 
 # Below this conditional variance, rounding may be all that keeps a matrix positive definite.
@@ -40,8 +40,9 @@ def estimated(scatter: Scatter, method: str, is_shared: bool) -> Ellipsoids:
         n_rows = sizes = np.where(sizes > 0, sizes, own.count.max(axis=1))
     matrices = _covariances(count, products, variances)
     ones, identity = np.ones(len(sizes)), np.eye(own.mean.shape[1])
-    if method == "ml":
-        return Ellipsoids(own.mean, matrices, ones)
+    if method in WITHOUT_PRIOR:
+        factors = bessel_factor(n_rows, method, int(np.count_nonzero(sizes)) if is_shared else 1)
+        return Ellipsoids(own.mean, matrices * factors[:, None, None], ones)
     weak = NormalInverseWishart.weak(np.zeros(len(identity)), np.ones(len(identity)))
     # The prior's one row weighs more in a column that has fewer values.
     emphasis = np.maximum((n_rows[:, None] + 1) / (seen + 1), 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from math import lgamma
+from math import lgamma, pi
 from typing import Any, Self
 
 import numpy as np
@@ -89,6 +89,16 @@ class MultivariateTerm(EstimatedTerm[Scatter]):
             )
             gains[:, rows] = np.diff(self._log_densities(distances, log_sds, counts), axis=0, prepend=0)
         yield from zip([self.columns[j] for j in self.varying], weights[0] * gains, strict=True)
+
+    def log_constants(self, table: Table) -> Iterator[tuple[str, Array]]:
+        """(column, for each row what its contribution leaves out): pi, the units, and any square of z."""
+        if not len(self.varying):
+            return
+        z = self._standardised(table.numbers(self.columns)).T.copy()
+        logs = ~np.isnan(z) * -np.log((pi if self.method == "bayes" else 2 * pi) ** 0.5 * self.unit)
+        if self.is_linear:
+            logs -= innovations(z, 0 * self.ellipsoids.means[:1], self.factors)[0][:, 0] ** 2 / 2
+        yield from zip([self.columns[j] for j in self.varying], logs.T, strict=True)
 
     def formulas(self, weights: Array, row: Row) -> Iterator[list[Formula]]:
         return marginal_formulas(self, weights, row)
