@@ -3,8 +3,8 @@
     uv run --group benchmarks python benchmarks/rows.py
 
 The orders are simulated. Their risk depends on the hour and weekday, a region's day, 5,000 products within
-40 families, a map, and interactions of numbers. Cost is the mean loss at five ratios of the two mistakes, over
-that of the best constant action.
+40 families, a map, and interactions of numbers. Cost is the mean loss at five ratios of the two mistakes,
+over that of the best constant action.
 """
 
 import time

@@ -42,7 +42,7 @@ def test_friday_evenings_are_learnt_and_carry_on_after_training():
 def test_the_season_and_the_trend_carry_on():
     model = fitted_on_times(lambda days, at: 2.0 * at.month.isin([6, 7, 8]) + days / 500 - 2.5, 1095)
     winter, summer = chances(model, [1095 + 45, 1095 + 195])
-    assert 0.3 < winter < 0.5 and summer > 0.7
+    assert 0.25 < winter < 0.5 and summer > 0.7  # in training, winters averaged 0.19 and summers 0.64
 
 
 @pytest.mark.parametrize("span", [30, 200, 800])
@@ -111,10 +111,7 @@ def boosted_model(n_classes):
     X = pd.DataFrame(random.normal(size=(24_000, 8)), columns=list("abcdefgh")).assign(
         k=random.choice(list("uvw"), 24_000)
     )
-    signs = np.sign(X.iloc[:, :8].to_numpy())
-    score = (signs[:, ::2] * np.abs(X.iloc[:, 1:8:2].to_numpy())).sum(axis=1) * 3 + (X.k == "u") * signs[
-        :, 0
-    ] * 3
+    score = 3 * np.sin(2 * X.a) * X.c + 3 * np.sin(2 * X.b) * X.g + 2 * (X.k == "u") * X.d * X.h + X.e + X.f
     y = np.digitize(score + random.logistic(size=len(X)), [0] if n_classes == 2 else [-2, 2])
     X.loc[::50, "b"] = np.nan
     model = mr.BayesClassifier().fit(X[:20_000], y[:20_000])

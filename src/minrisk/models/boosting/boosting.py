@@ -14,7 +14,10 @@ Objective = Callable[[Array, Array, Array], float]
 
 
 class Pace(NamedTuple):
-    """The share of each step to take, and of the rows and columns that a tree sees; when to give up."""
+    """The share of each step to take, and of the rows and columns that a tree sees; when to give up.
+
+    Trees that have already saved twenty times the least gain get three times the patience.
+    """
 
     rate: float = 0.1
     rows: float = 0.6
@@ -59,7 +62,10 @@ def boosted(
         tree.steps[:] *= pace.rate
         _add(tree, codes, 1, scores)
         losses.append(objective(scores, tested, slopes))
-        earlier, recent = losses[: -pace.patience], losses[-pace.patience :]
+        patience = pace.patience * (
+            1 if losses[0] - min(losses) < 20 * pace.least_gain * abs(losses[0]) else 3
+        )
+        earlier, recent = losses[:-patience], losses[-patience:]
         if earlier and min(earlier) - min(recent) <= pace.least_gain * abs(losses[-1]):
             break
     if not (best := int(np.argmin(losses))):

@@ -20,7 +20,7 @@ _MOST_SPELLS = 1 << 26
 @dataclass(frozen=True, eq=False)
 class Axis:
     """A category's place among `levels`, which begin with missing; or the count of `edges` below a number;
-    or a time's reading by a `clock`. Any other value has code -1, which is no cell."""
+    or a time's reading by a `clock`, perhaps cut at edges too. Any other value has code -1: no cell."""
 
     column: str
     levels: tuple[Any, ...] = ()
@@ -30,12 +30,12 @@ class Axis:
     @property
     def is_spell(self) -> bool:
         """Whether a code is a stretch of time that never comes again."""
-        return self.clock is not None and not self.clock.period
+        return self.clock is not None and not self.clock.period and self.edges is None
 
     @property
     def size(self) -> int:
         """The number of codes."""
-        if self.clock:
+        if self.clock and self.edges is None:
             return _MOST_SPELLS if self.is_spell else self.clock.period // self.clock.step + 1
         return len(self.levels) if self.edges is None else len(self.edges) + 1
 
@@ -44,7 +44,8 @@ class Axis:
         if self.levels:
             return table.categories((self.column,)).recoded([self._matcher])[0].astype(np.int64)
         values = self.numbers(table)
-        codes = self.clock.read(values) if self.clock else np.searchsorted(np.asarray(self.edges), values)
+        codes = self.clock.read(values) if self.clock else values
+        codes = codes if self.edges is None else np.searchsorted(self.edges, codes)
         return np.where((codes >= 0) & (codes < self.size) & ~np.isnan(values), codes, -1).astype(np.int64)
 
     def numbers(self, table: Table) -> Array:
@@ -57,16 +58,16 @@ class Axis:
         """The code of one row as a float, missing for no cell."""
         if self.levels:
             code = row.category(self.column, self.levels, unseen=len(self.levels))
-        elif self.clock:
-            code = self.clock.formula(row.number(self.column), row)
         else:
-            number = row.number(self.column)
-            code = choice((number.is_missing(), None), otherwise=edges_below(number, np.asarray(self.edges)))
+            code = row.number(self.column)
+            code = self.clock.formula(code, row) if self.clock else code
+            if self.edges is not None:
+                code = choice((code.is_missing(), None), otherwise=edges_below(code, self.edges))
         return kept(choice(((code < 0) | (code > self.size - 1), None), otherwise=code * 1.0))
 
     def check(self) -> None:
         """Raise ValueError unless there is one way to a code."""
-        checks.require(bool(self.levels) + (self.edges is not None) + bool(self.clock) == 1, "axis")
+        checks.require(bool(self.levels) != bool(self.edges is not None or self.clock), "axis")
         checks.scalars(self.levels)
         if self.edges is not None:
             checks.floats(self.edges, self.edges.size)

@@ -8,26 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.models.plans.default.calendar import cycles_of
+from minrisk.models.plans.default.calendar import cycles_of, is_lasting, trend_of
 from minrisk.statistics.keyed_counts import MOST_COUNTS, numbered, totals_by_cell
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import in_order
-from minrisk.terms.binned.clock import DAY, HOUR, Clock
+from minrisk.terms.binned.clock import DAY, HOUR, SEASON, Clock
 from minrisk.terms.binned.grid import even_edges
 from minrisk.terms.nested.axes import Axis
 from minrisk.terms.nested.cells import Layer, NestedTerm, fill_ratios, keys_of, shares_of
 
-_SPELLS = {
-    "decade": 4096,
-    "3 years": 1024,
-    "8 months": 256,
-    "2 months": 64,
-    "16 days": 16,
-    "4 days": 4,
-    "day": 1,
-}
-_SPELLS_IN_A_DAY = {"6 hours": 4, "2 hours": 12, "half hour": 48, "5 minutes": 288, "minute": 1440}
+_DAYS = {"3 years": 1024, "8 months": 256, "2 months": 64, "16 days": 16, "4 days": 4, "day": 1}
+_MINUTES = {"6 hours": 360, "2 hours": 120, "half hour": 30, "5 minutes": 5, "minute": 1}
+_SPELLS = {name: DAY * n for name, n in _DAYS.items()} | {name: 60 * n for name, n in _MINUTES.items()}
+_BY_HOUR, _TREND_BINS = Clock(HOUR.name, 3600, DAY), 6
 _SQUARES, _ROWS_FOR_SQUARES, _MOST_PAIRS = (16, 64, 256), 10_000, 8
 _LARGE, _COARSE_BINS, _MOST_PARTNERS = 24, 6, 12
 _STRENGTHS = 2.0, 8.0, 32.0, 128.0, 512.0
@@ -75,14 +69,16 @@ class _Search:
             return squares
         worded = self._categories(levels)
         large = [a for a in worded if self.sizes[a] > _LARGE]
-        cycles, spells = self._times(times)
+        lasting, spells = self._times(times)
         binned = [self._binned(name, _COARSE_BINS) for name in numeric[:_MOST_PARTNERS]]
-        partners = sorted(worded + cycles + binned, key=lambda a: -self._judged((a,), [])[1])[:_MOST_PARTNERS]
-        alone = [(a,) for a in spells + large]
+        partners = sorted(worded + lasting + binned, key=lambda a: -self._judged((a,), [])[1])[
+            :_MOST_PARTNERS
+        ]
+        alone = [(a,) for a in lasting + spells + large]
         crossed = [
             (min(a, b), max(a, b))
             for b in partners
-            for a in spells + large
+            for a in spells + large + [a for a in lasting if self.axes[a].edges is not None]
             if self.axes[a].column != self.axes[b].column
             and a not in self.within[b]
             and b not in self.within[a]
@@ -93,7 +89,9 @@ class _Search:
 
     def fineness(self, members: tuple[int, ...]) -> tuple[int, int]:
         """About how many cells, which puts a layer after its ancestors."""
-        return prod(self.sizes[a] for a in members), len(members)
+        return prod(max(self.sizes[b] for b in self.within[a]) for a in members), sum(
+            len(self.within[a]) for a in members
+        )
 
     def consider(self, members: tuple[int, ...], is_wanted: bool) -> None:
         """Keep the layer if it gains. One that is not wanted for itself stays only as an ancestor."""
@@ -163,32 +161,35 @@ class _Search:
         return worded
 
     def _times(self, times: Names) -> tuple[list[int], list[int]]:
-        """The cycles, and the spells from half the span down to those that have a few rows."""
-        cycles, spells = [], []
-        lengths = {name: n * DAY for name, n in _SPELLS.items()} | {
-            k: DAY // n for k, n in _SPELLS_IN_A_DAY.items()
-        }
+        """What lasts, which is the cycles and the trend, and spells down to those that have a few rows.
+
+        Spells are shrunk toward what lasts, so that they take nothing from it that later dates would miss.
+        """
+        lasting, spells = list[int](), list[int]()
         for name in times:
             days = Axis(name).numbers(self.table)
-            clocks = [Clock(c.name, DAY // 24, DAY) if c == HOUR else c for c in cycles_of(days[self.judged])]
-            own, coarser, size = [self._added(Axis(name, clock=c), set()) for c in clocks], set[int](), 1
-            first = np.fmin.reduce(days, initial=1e9)
-            for spell, step in lengths.items():
-                if np.fmax.reduce(days, initial=first) - first < step / DAY:
-                    continue
-                cycled = {
-                    a for a, clock in zip(own, clocks, strict=True) if step <= 6 * clock.step < clock.period
-                }
-                shift = (
-                    int(-np.floor(first / 4096) + 1) * 4096 * DAY if step >= DAY else (64 - int(first)) * DAY
-                )
+            some, first = days[self.judged], np.fmin.reduce(days, initial=1e9)
+            cycles = {
+                self._added(Axis(name, clock=_BY_HOUR if c == HOUR else c), set()): c for c in cycles_of(some)
+            }
+            coarser, longest = (
+                {a for a, cycle in cycles.items() if cycle == SEASON},
+                np.fmax.reduce(days, initial=first) - first,
+            )
+            lasting += cycles
+            if (trend := trend_of(days, self.labels.weights, _TREND_BINS)) and is_lasting(days, self.labels):
+                lasting.append(self._added(Axis(name, edges=trend[1], clock=trend[0]), coarser))
+                coarser, longest = self.within[-1], longest / _TREND_BINS
+            n_cells = 1
+            for spell, step in ((spell, step) for spell, step in _SPELLS.items() if step <= longest * DAY):
+                cycled = {a for a, cycle in cycles.items() if 4 * step <= cycle.period}
+                shift = (1 - int(first // 4096)) * 4096 * DAY if step >= DAY else (64 - int(first)) * DAY
                 a = self._added(Axis(name, clock=Clock(spell, step, shift=shift)), coarser | cycled)
-                if self.sizes[a] == size or 2 * self.sizes[a] > len(days):
+                if self.sizes[a] == n_cells > 1 or 2 * self.sizes[a] > len(days):
                     break
-                coarser, size = self.within[a], self.sizes[a]
+                coarser, n_cells = self.within[a], self.sizes[a]
                 spells.append(a)
-            cycles += own
-        return cycles, spells
+        return lasting, spells
 
     def _squares(self, numeric: Names) -> Iterator[tuple[int, ...]]:
         """Of neighbouring columns of many values, as latitude and longitude are."""
