@@ -48,7 +48,7 @@ class Loss(LossTable):
         )
         if not (actions and truths) or [*map(len, rows)] != [len(truths)] * len(actions):
             raise InputError(
-                f"The matrix needs a row for each action ({listed(actions)}), each with a cost for every truth "
+                f"The matrix needs a row for each action ({listed(actions)}), with a cost for every truth "
                 f"({listed(truths)}). If its rows are the truths, transpose it."
             )
         if len(set(actions)) < len(actions) or len(set(truths)) < len(truths):

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.budget import Budget
+from minrisk.tables.values.equality import Matcher
 
 
 class Band(NamedTuple):
@@ -28,6 +31,13 @@ def bands(costs: Array) -> list[Band]:
     best = (starts + np.outer((ends[:-1] + ends[1:]) / 2, slopes)).argmin(axis=1)
     firsts = np.flatnonzero(np.diff(best, prepend=-1))
     return list(map(Band, best[firsts].tolist(), ends[firsts].tolist(), [*ends[firsts[1:]].tolist(), 1.0]))
+
+
+def limited_actions(decisions: Decisions, budget: Budget | None) -> list[int]:
+    """The positions of the actions that have a cap or a price, or that spend the budget."""
+    spenders = [action for action, spend in budget.costs.items() if np.any(spend != 0)] if budget else []
+    positions = map(Matcher(decisions.actions), [*decisions.prices, *spenders])
+    return [position for position in positions if position >= 0]
 
 
 def idle_action(costs: Array, shares: Array, limited: Collection[int]) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision.rule import incurred
-from minrisk.decision.thresholds import idle_action
+from minrisk.decision.thresholds import idle_action, limited_actions
 from minrisk.evaluation.evaluation import Evaluation
 
 
@@ -25,7 +25,7 @@ class Savings(NamedTuple):
 def savings(evaluation: Evaluation) -> Savings:
     """Rows in order of expected saving. Past the chosen ones the list goes on only with unlimited actions."""
     e, decisions = evaluation, evaluation.decisions
-    limited = [i for i, action in enumerate(decisions.actions) if action in decisions.prices]
+    limited = limited_actions(decisions, e.budget)
     idle = idle_action(e.costs, np.bincount(e.truth, e.weights), limited)
     others = decisions.risks.copy()
     others[:, [idle, *limited]] = np.inf

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from minrisk.decision.decisions import Decisions, _making_way
-from minrisk.decision.thresholds import idle_action
+from minrisk.decision.thresholds import idle_action, limited_actions
 from minrisk.language.catalogue import ENGLISH
 from minrisk.models.explaining.reasons import displaced
 from minrisk.models.policy import Policy
@@ -23,7 +23,7 @@ def worklist(policy: Policy, batches: Iterable[tuple[Table, Decisions, pl.DataFr
     for table, decisions, beside in batches:
         risks, actions = decisions.risks, decisions.actions
         if idle is None:
-            limited = [i for i, action in enumerate(actions) if action in decisions.prices]
+            limited = limited_actions(decisions, None)
             idle = idle_action(loss.values(table.n_rows, table), policy.classifier.priors, limited)
         saving, is_idle = risks[:, idle] - decisions.risk, decisions.choice == idle
         missed = risks[:, idle] - np.delete(risks, idle, axis=1).min(axis=1, initial=np.inf)

@@ -36,7 +36,7 @@ def plot_posterior(estimate: Any, parameter: Any = None, level: float = 0.95, ax
         common = sorted(known, key=first.parameters.__getitem__, reverse=True)[:_MOST_LINES]
         curves = [(category, first, category) for category in known if category in common]
     span = np.concatenate([_span(each, own) for _, each, own in curves])
-    handles, key = [], {}
+    handles, key = [], dict[str, Any]()
     for i, (label, each, own) in enumerate(curves):
         line, *parts = _belief(ax, each, own, span, level, colour(i))
         line.set_label("posterior" if label is None else str(label))

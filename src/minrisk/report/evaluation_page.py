@@ -7,16 +7,21 @@ from typing import Any
 import numpy as np
 
 from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.budget import BUDGET
 from minrisk.decision.thresholds import bands
 from minrisk.evaluation.bounds import bayes_risk_bounds
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.savings import regrets, savings
 from minrisk.language.catalogue import Words
 from minrisk.models.explaining.reasons import reasons_for
+from minrisk.models.explaining.scorecard import scorecard
 from minrisk.report import evaluation_plots as plots
 from minrisk.report.page import Sections, write_page
+from minrisk.report.scorecard_plot import MOST_BARS, plot_points
+from minrisk.tables.values.equality import Matcher
 
 _MOST_EXAMPLES = 8
+_MOST_TABLES = 24
 
 
 def write_report(
@@ -46,9 +51,16 @@ def sections_of(evaluation: Evaluation, language: str, row_numbers: Sequence[Any
         "savings": facts | {"idle": idle} if len(saved.cases) > 1 else None,
         "outcomes": facts | {"regrets": e.by_action_and_truth(e.weights * regrets(e))},
         "examples": facts | {"examples": _examples(e, t, row_numbers)},
+        "scorecard": _scorecard(e),
         "costs": facts,
         "details": facts | {"bounds": bayes_risk_bounds(e) if has_bounds else None},
     }
+
+
+def _scorecard(e: Evaluation) -> dict[str, Any] | None:
+    if e.last_model is None or e.last_model.recipe.interactions:
+        return None
+    return {"card": scorecard(e.last_model), "plot": plot_points, "most": _MOST_TABLES, "bars": MOST_BARS}
 
 
 def _rule(e: Evaluation, t: Words) -> list[str]:
@@ -58,6 +70,9 @@ def _rule(e: Evaluation, t: Words) -> list[str]:
         return []
     rarer = int(e.mean(e.truth) <= 0.5)
     prices = np.array([decisions.prices.get(action, 0.0) for action in loss.actions])
+    for action, spend in e.budget.costs.items() if e.budget else ():
+        if isinstance(spend, float):
+            prices[Matcher(loss.actions)(action)] += spend * decisions.prices.get(BUDGET, 0.0)
     found, chance = bands(loss.matrix[:, [1 - rarer, rarer]] + prices[:, None]), e.posterior[:, rarer]
     follows = [
         (decisions.choice == action) & (low - 1e-9 <= chance) & (chance <= high + 1e-9)

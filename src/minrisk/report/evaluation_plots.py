@@ -13,16 +13,15 @@ from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.savings import regrets, savings
 from minrisk.language.catalogue import Words
 from minrisk.models.explaining.reasons import column_strengths
-from minrisk.report.style import GREY, axes_or_new, colour, finished, legend
+from minrisk.report.style import GREY, MOST_POINTS, axes_or_new, colour, finished, legend, short
 
 _ROWS_TO_EXPLAIN = 2000
-_MOST_POINTS = 1000
 
 
 def plot_savings(evaluation: Evaluation, ax: Axes | None = None, language: str = "en") -> Axes:
     """The total saving against the number of cases acted on, best first, as far as the caps allow."""
     ax, t, (_, cases, saved, n_chosen) = axes_or_new(ax), Words(language), savings(evaluation)
-    shown = np.union1d(np.linspace(0, len(cases) - 1, _MOST_POINTS).astype(int), n_chosen)
+    shown = np.union1d(np.linspace(0, len(cases) - 1, MOST_POINTS).astype(int), n_chosen)
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.plot(cases[shown], saved[shown], color=colour(0))
     label = t("report.savings_now", n=f"{cases[n_chosen]:,.0f}")
@@ -43,9 +42,7 @@ def plot_losses(evaluation: Evaluation, ax: Axes | None = None, language: str = 
     names = [t(f"report.{key}", action=evaluation.constant_action) for key in keys]
     losses = list(map(stated, [evaluation.loss, evaluation.most_probable_loss, evaluation.constant_loss]))
     low, high = map(stated, evaluation.interval)
-    _bars(
-        ax, [f"{_short(name)}: {figure(loss, 3)}" for name, loss in zip(names, losses, strict=True)], losses
-    )
+    _bars(ax, [f"{short(name)}: {figure(loss, 3)}" for name, loss in zip(names, losses, strict=True)], losses)
     for bar in ax.patches[-2:]:
         bar.set_facecolor("#b6bcc6")
     ax.plot([low, high], [0, 0], color="black", marker="|", markersize=10)
@@ -67,8 +64,8 @@ def plot_confusion(evaluation: Evaluation, ax: Axes | None = None, language: str
             va="center",
             size=min(10, 130 / max(counts.shape)),
         )
-    ax.set_xticks(range(counts.shape[1]), map(_short, evaluation.classes))
-    ax.set_yticks(range(counts.shape[0]), map(_short, evaluation.loss_table.actions))
+    ax.set_xticks(range(counts.shape[1]), map(short, evaluation.classes))
+    ax.set_yticks(range(counts.shape[0]), map(short, evaluation.loss_table.actions))
     ax.set(xlabel=t("common.truth"), ylabel=t("common.action"))
     return finished(ax)
 
@@ -77,7 +74,7 @@ def plot_calibration(evaluation: Evaluation, ax: Axes | None = None, language: s
     """How often something was true against the probability stated for it, with 95% Wilson intervals."""
     ax, (event, stated, observed, n_rows) = axes_or_new(ax), calibration(evaluation)
     t, pull = Words(language), 1.96**2 / n_rows
-    event = _short(event) if len(evaluation.classes) == 2 else t("report.likeliest")
+    event = short(event) if len(evaluation.classes) == 2 else t("report.likeliest")
     centre, half = (
         (observed + pull / 2) / (1 + pull),
         np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull),
@@ -113,9 +110,9 @@ def plot_cost_sensitivity(evaluation: Evaluation, ax: Axes | None = None, langua
     """The loss if one cost is misjudged: solid with today's decisions, dashed had the true cost been used."""
     ax, t, stated, handles = axes_or_new(ax), Words(language), evaluation.loss_table.as_stated, []
     for position, (action, truth, kept, anew) in enumerate(cost_sensitivity(evaluation)):
-        label = _short(action)
+        label = short(action)
         if truth is not None:
-            label = t("report.sensitivity_cell", action=label, truth=_short(truth))
+            label = t("report.sensitivity_cell", action=label, truth=short(truth))
         handles += ax.plot(np.log2(FACTORS), stated(kept), color=colour(position), label=label)
         ax.plot(np.log2(FACTORS), stated(anew), color=colour(position), linestyle="--")
     handles += ax.plot([], [], color=GREY, linestyle="--", label=t("report.sensitivity_anew"))
@@ -134,7 +131,7 @@ def plot_columns(
     rows = evaluation.rows[evaluation.last_fold]
     table = evaluation.table.rows(rows[:: 1 + len(rows) // _ROWS_TO_EXPLAIN])
     ax, strengths = axes_or_new(ax), column_strengths(evaluation.last_model, table)
-    _bars(ax, [_short(name) for name in strengths][:most], list(strengths.values())[:most])
+    _bars(ax, [short(name) for name in strengths][:most], list(strengths.values())[:most])
     ax.set_xlabel(Words(language)("report.columns_x"))
     return finished(ax)
 
@@ -147,8 +144,3 @@ def _bars(ax: Axes, names: Sequence[str], lengths: Sequence[float]) -> None:
     ax.barh(range(len(names)), lengths, color=colour(0), height=0.65)
     ax.set_yticks(range(len(names)), names)
     ax.yaxis.set_inverted(True)
-
-
-def _short(label: object) -> str:
-    text = str(label)
-    return text if len(text) <= 32 else text[:29] + "..."

@@ -59,6 +59,12 @@ def legend(ax: Axes, handles: Sequence[Any] | None = None, **options: Any) -> No
     ax.legend(shown, [str(handle.get_label()) for handle in shown], **{"frameon": False, **options})
 
 
+def short(label: object) -> str:
+    """A user's label, cut to fit beside a plot."""
+    text = str(label)
+    return text if len(text) <= 32 else text[:29] + "..."
+
+
 def finished(ax: Axes) -> Axes:
     """Call last: gives the axes' text a font with Chinese, and stops `$` from starting a formula."""
     ax.spines[["top", "right"]].set_visible(False)
