@@ -49,6 +49,8 @@ class BagCounts:
 
     counts: Array
 
+    additive = ("counts",)
+
     @classmethod
     def of(cls, counts: Any, labels: Labels) -> "BagCounts":
         """Summarise rows x columns, a CSR array or dense."""

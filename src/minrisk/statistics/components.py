@@ -21,6 +21,8 @@ class ComponentScatter:
     mean: Array
     products: Array
 
+    additive = ("count", "products")
+
     @classmethod
     def of(cls, points: Array, labels: Labels, components: Array, n_components: int) -> "ComponentScatter":
         """Summarise rows x coordinates, with none missing, given each row's component within its class."""

@@ -24,6 +24,8 @@ class Cooccurrence:
     sums: Array
     products: Array
 
+    additive = ("count", "sums", "products")
+
     @classmethod
     def of(cls, bags: Bags, labels: Labels, n_items: int) -> "Cooccurrence":
         """Summarise some rows, in which no item recurs."""

@@ -34,6 +34,8 @@ class Counts:
 
     counts: Array
 
+    additive = ("counts",)
+
     @classmethod
     def of(cls, cells: Array, starts: Array, labels: Labels) -> "Counts":
         """Count partitions x rows of cell numbers."""
@@ -60,6 +62,8 @@ class CategoryCounts:
 
     levels: tuple[tuple[Any, ...], ...]
     counts: Array
+
+    additive = ("counts",)
 
     @classmethod
     def of(cls, categories: Categories, labels: Labels) -> "CategoryCounts":

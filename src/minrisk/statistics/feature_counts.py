@@ -32,6 +32,8 @@ class FeatureCounts:
     occurrences: float
     bits: int
 
+    additive = ("amounts", "class_amounts", "occurrences")
+
     @classmethod
     def of(cls, features: Features, labels: Labels) -> "FeatureCounts":
         """Summarise some rows."""

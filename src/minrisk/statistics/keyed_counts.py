@@ -19,6 +19,8 @@ class KeyedCounts:
     keys: Array
     counts: Array
 
+    additive = ("counts",)
+
     @classmethod
     def of(cls, keys: Array, labels: Labels) -> "KeyedCounts":
         """From each row's key. A negative one is no cell."""

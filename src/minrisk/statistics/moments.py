@@ -25,6 +25,8 @@ class Moments:
     mean: Array
     squares: Array
 
+    additive = ("count", "squares")
+
     @classmethod
     def of(cls, values: Array, labels: Labels) -> "Moments":
         """Summarise rows x columns of floats, in any layout. NaN is missing."""

@@ -24,6 +24,8 @@ class PairCounts:
     singles: CategoryCounts
     counts: Array
 
+    additive = ("counts",)
+
     @classmethod
     def of(cls, categories: Categories, labels: Labels) -> "PairCounts":
         """Count every pair of columns."""

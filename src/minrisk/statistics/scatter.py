@@ -29,6 +29,8 @@ class Scatter:
     mean: Array
     products: Array
 
+    additive = ("count", "products")
+
     @classmethod
     def of(cls, values: Array, labels: Labels) -> "Scatter":
         """Summarise rows x columns of floats. NaN is missing."""

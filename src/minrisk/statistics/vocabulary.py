@@ -56,6 +56,8 @@ class WordCounts:
     spellings: Spellings
     counts: Array
 
+    additive = ("counts",)
+
     @classmethod
     def of(cls, tokens: Tokens, labels: Labels) -> "WordCounts":
         """Summarise some documents."""

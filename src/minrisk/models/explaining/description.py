@@ -1,7 +1,7 @@
 """A fitted classifier for people to read."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.findings import Finding, findings_of, findings_text
+from minrisk.models.explaining.influence import RankedTerm, ranked_terms
 
 _NAMES = {
     "auto": "Default classifier",
@@ -18,15 +19,6 @@ _NAMES = {
     "gaussian": "Gaussian classifier",
 }
 _MOST_TERMS_PRINTED = 25
-
-
-class RankedTerm(NamedTuple):
-    """A part of a model, its weight, and its share of all the parts' influence."""
-
-    family: str
-    columns: tuple[str, ...]
-    weight: float
-    share: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +41,7 @@ class Description(Printable):
             dict(zip(classifier.classes, a.tolist(), strict=True))
             for a in (classifier.totals, classifier.priors)
         )
-        model, terms = classifier.recipe.model, _ranked(classifier)
+        model, terms = classifier.recipe.model, ranked_terms(classifier)
         return cls(
             model,
             classifier.target,
@@ -108,22 +100,6 @@ def parameter_table(classifier: Classifier) -> pl.DataFrame:
         for label, estimate in zip(classifier.classes, by_class.tolist(), strict=True)
     ]
     if classifier.weights is not None:
-        rows += [(", ".join(t.columns), "weight", t.family, None, t.weight) for t in _ranked(classifier)]
+        rows += [(", ".join(t.columns), "weight", t.family, None, t.weight) for t in ranked_terms(classifier)]
     columns = zip(("column", "parameter", "value", "class", "estimate"), zip(*rows, strict=True), strict=True)
     return pl.DataFrame([pl.Series(name, values, strict=False) for name, values in columns])
-
-
-def _ranked(classifier: Classifier) -> list[RankedTerm]:
-    """Influence is weight * spread for the default, and mutual information with the class otherwise."""
-    if (weights := classifier.weights) is None:
-        found = [(part, 1.0, nats) for term in classifier.terms for part, nats in term.information()]
-    else:
-        parts = [part for term in classifier.terms for part in term.parts]
-        found = list(
-            zip(parts, weights.values.tolist(), (weights.values * weights.spreads).tolist(), strict=True)
-        )
-    total = sum(influence for _, _, influence in found if influence > 0) or 1
-    ranked = [
-        RankedTerm(*part, w, None if size != size else size / total) for part, w, size in found if w > 0
-    ]
-    return sorted(ranked, key=lambda term: -(1 if term.share is None else term.share))

@@ -1,0 +1,97 @@
+"""A half-life: a row counts 2^(-age / half-life), where its age is the number of labelled rows after it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.examples import Examples, Source, Summary, united_classes
+from minrisk.statistics.fading import faded
+
+_OLDEST = 200  # half-lives; a weight must not reach 0
+_LEAST_HORIZON = 300
+
+
+@dataclass(frozen=True)
+class Aged:
+    """A `Source` whose batches are changed by their rows' ages. `later` counts the rows after each batch."""
+
+    source: Source
+    later: dict[int, int]
+    n_rows: int
+    classes: tuple[Any, ...]
+    change: Callable[[Examples, Array], Examples] | None = None
+
+    @classmethod
+    def of(cls, source: Source) -> "Aged":
+        """This takes a pass, to count the rows."""
+        sizes, classes = source.fold(_size, _sizes)
+        later = {number: sum(n for other, n in sizes.items() if other > number) for number in sizes}
+        return cls(source, later, sum(sizes.values()), classes)
+
+    def weighted(self, half_life: float) -> "Aged":
+        """Each row with the weight of its age."""
+        return replace(self, change=partial(_weighted, half_life))
+
+    def recent(self, half_life: float, seed: int) -> "Aged":
+        """To plan and weigh on: the last half-life's rows, and ever fewer of the older, at full weight."""
+        return replace(self, change=partial(_thinned, max(half_life, _LEAST_HORIZON), seed))
+
+    def fold(
+        self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
+    ) -> Summary:
+        """Apply `work` to each changed batch and its number, and merge the results in order."""
+        return self.source.fold(partial(_on_changed, work, self.change, self.later), merge)
+
+
+def older(classifier: Classifier, n_rows: int) -> Classifier:
+    """The classifier as so many more rows leave it, before they are added."""
+    assert classifier.recipe.half_life is not None
+    factor, census = 0.5 ** min(n_rows / classifier.recipe.half_life, _OLDEST), classifier.census
+    totals = classifier.totals * factor
+    kept = {name for name, total in zip(classifier.classes, totals, strict=True) if total > 1e-200}
+    observations, copies = (
+        {name: count * factor for name, count in own.items() if name in kept}
+        for own in (census.observations, census.copies)
+    )
+    return replace(
+        classifier,
+        totals=totals * (totals > 1e-200),
+        terms=tuple(term.with_statistic(faded(term.statistic, factor)) for term in classifier.terms),
+        census=replace(census, observations=observations, copies=copies),
+    )
+
+
+_Sizes = tuple[dict[int, int], tuple[Any, ...]]
+
+
+def _size(batch: Examples, number: int) -> _Sizes:
+    return {number: int(np.count_nonzero(batch.codes >= 0))}, batch.classes
+
+
+def _sizes(ours: _Sizes, theirs: _Sizes) -> _Sizes:
+    return ours[0] | theirs[0], united_classes(ours[1], theirs[1])[0]
+
+
+def _on_changed(
+    work: Callable[[Examples, int], Summary], change: Any, later: dict[int, int], batch: Examples, number: int
+) -> Summary:
+    counts = batch.codes >= 0
+    return work(change(batch, later[number] + counts.sum() - np.cumsum(counts)) if change else batch, number)
+
+
+def _weighted(half_life: float, batch: Examples, ages: Array) -> Examples:
+    weights = 0.5 ** np.minimum(ages / half_life, _OLDEST)
+    return replace(batch, weights=weights if batch.weights is None else weights * batch.weights)
+
+
+def _thinned(half_life: float, seed: int, batch: Examples, ages: Array) -> Examples:
+    tickets = np.random.default_rng([seed, ages.max(initial=0)]).random(len(ages))
+    codes = np.where(tickets < 2 * 0.5 ** np.minimum(ages / half_life, _OLDEST), batch.codes, -1)
+    present = np.unique(codes[codes >= 0])
+    codes = np.where(codes >= 0, np.searchsorted(present, codes), -1).astype(np.int32)
+    return replace(batch, classes=tuple(batch.classes[k] for k in present), codes=codes, n_unlabelled=0)

@@ -1,0 +1,1 @@
+"""Holding new rows against what a model remembers of its training rows."""

@@ -1,0 +1,166 @@
+"""Each column alone, as the model's own statistics have it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.models.classifier import Classifier
+from minrisk.tables.table import Table
+from minrisk.tables.values.equality import Matcher
+from minrisk.terms.term import Term
+
+_MOST_COLUMNS = 5000
+# A service decides one row at a time, and each call would gather these again.
+_PROFILES: WeakKeyDictionary[Classifier, dict[str, "Profile"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The weight of a column's gaps, then that of each of its cells. Of a time or a text there is one."""
+
+    counts: Array
+
+    @property
+    def n_values(self) -> float:
+        """The weight of the rows that had a value."""
+        return float(self.counts[1:].sum())
+
+    @property
+    def gaps(self) -> float:
+        """The share of rows that had none."""
+        return float(self.counts[0] / max(self.counts.sum(), 1e-300))
+
+
+@dataclass(frozen=True, eq=False)
+class LevelProfile(Profile):
+    """The cells are `levels`, of which the first is None."""
+
+    levels: tuple[Any, ...]
+
+    @property
+    def n_novel(self) -> float:
+        """How many training rows would have been unseen, had each come last: the values that occur once."""
+        return float(self.counts[1:][self.counts[1:] < 1.5].sum())
+
+    def cells(self, table: Table, name: str) -> Array:
+        """Each row's level, or -1 if it is unseen."""
+        return table.categories((name,)).recoded([self.matcher])[0]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """From a value to its level."""
+        return Matcher(self.levels)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberProfile(Profile):
+    """Numbers with this `mean` and `sd`, in one cell, or else in the bins between `edges`.
+
+    A size is an absolute value. Zeros are the same in any unit.
+    """
+
+    mean: float = 0.0
+    sd: float = 0.0
+    edges: Array = field(default_factory=lambda: np.zeros(0))
+
+    @cached_property
+    def usual_sizes(self) -> tuple[float, float]:
+        """From what size to what size a typical value that is not 0 may be."""
+        if not len(self.edges):
+            return (abs(self.mean), float(np.hypot(self.mean, self.sd))) if self.sd else (0.0, np.inf)
+        least, most = self._sizes
+        weights = self.counts[1:] * (least > 0)
+        if not weights.any():
+            return 0.0, np.inf
+        middle = _at_shares(least, weights, [0.5])[0]
+        is_open = most[middle] == np.inf and len(self.edges) > 8  # the values have since outgrown the bins
+        return least[middle], np.inf if is_open else min(most[middle], 2 * least[middle])
+
+    @property
+    def spread(self) -> float:
+        """The log of the ratio of the sizes' quartiles, or 0 if that is not known."""
+        least = self._sizes[0]
+        low, high = least[_at_shares(least, self.counts[1:] * (least > 0), [0.25, 0.75])]
+        return float(np.log(high / low)) if low else 0.0
+
+    def share_above(self, size: float) -> float:
+        """At most about what share of the values are as large: by Markov's bound, or else from the bins."""
+        if not len(self.edges):
+            return min(1.0, (np.hypot(self.mean, self.sd) / size) ** 2)
+        least, most = self._sizes
+        # An outermost bin's tail is taken to fall as slowly as 1 / size.
+        reach = np.maximum(least, np.abs(self.edges).max())
+        return self._share(np.where(most == np.inf, np.minimum(1, reach / size), most >= size))
+
+    def share_below(self, size: float) -> float:
+        """The same for as small, zeros included: by Cantelli's bound, or else from the bins."""
+        if not len(self.edges):
+            return 1 / (1 + (max(abs(self.mean) - size, 0) / self.sd) ** 2)
+        return self._share(self._sizes[0] <= size)
+
+    def _share(self, of_bins: Array) -> float:
+        return float(self.counts[1:] @ of_bins / self.n_values)
+
+    @cached_property
+    def _sizes(self) -> tuple[Array, Array]:
+        """The least and the greatest size in each bin."""
+        low, high = np.append(-np.inf, self.edges), np.append(self.edges, np.inf)
+        return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
+
+
+def profiles_of(classifier: Classifier) -> dict[str, Profile]:
+    """In the table's order. Counts of items have none, and nor has a column that only repeats another."""
+    if classifier not in _PROFILES:
+        found: dict[str, Profile] = {}
+        for term in classifier.terms:
+            if len(term.columns) <= _MOST_COLUMNS:
+                for name, profile in _of_term(term, classifier).items():
+                    if len(profile.counts) > len(found[name].counts) if name in found else True:
+                        found[name] = profile
+        _PROFILES[classifier] = {name: found[name] for name in classifier.schema.used if name in found}
+    return _PROFILES[classifier]
+
+
+def has_no_value(table: Table, name: str, kind: str) -> Array:
+    """The mask of the rows in which a column is empty."""
+    if kind == "text":
+        return (table.texts(name).str.strip_chars() == "").fill_null(True).to_numpy()
+    if kind == "categorical":
+        return table.categories((name,)).codes[0] == 0
+    return np.isnan(table.numbers((name,))[:, 0])
+
+
+def _of_term(term: Term, classifier: Classifier) -> dict[str, Profile]:
+    kinds, total = classifier.kinds, classifier.observed.sum()
+    found: dict[str, Profile] = {n: NumberProfile(counts, edges=edges) for n, edges, counts in term.bins()}
+    if not found and (scales := dict(term.scales())):
+        counts = next(term.averages()).moments.count.sum(axis=0)
+        for (name, scale), count in zip(scales.items(), counts, strict=True):
+            found[name] = NumberProfile(np.array([max(total - count, 0), count]), *scale)
+    levels = dict(term.levels())
+    if levels or any(name not in found for name in term.columns):
+        for name, by_class, _ in term.contingencies(classifier.observed):
+            counts = by_class.sum(axis=1)
+            if name in levels:
+                found[name] = LevelProfile(counts, levels[name])
+            elif kinds[name] == "bernoulli":
+                found[name] = NumberProfile(counts, edges=np.zeros(1))
+            else:
+                found.setdefault(name, Profile(counts))
+    # New rows come at new times, which is no drift.
+    return {
+        name: Profile(np.array([own.counts[0], own.n_values]))
+        if kinds[name] == "time" or type(own) is Profile
+        else own
+        for name, own in found.items()
+    }
+
+
+def _at_shares(values: Array, weights: Array, shares: list[float]) -> Array:
+    """Where the weighted quantiles are."""
+    order = np.argsort(values, kind="stable")
+    return order[np.searchsorted(np.cumsum(weights[order]), np.multiply(shares, weights.sum()))]
