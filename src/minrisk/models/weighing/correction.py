@@ -152,7 +152,12 @@ def _with_trees(
     centre = np.append([1.0, 1.0], np.zeros(n_classes))
     theta, curvature, _ = most_probable(margins, np.diag([100.0] * 2 + [1e4] * n_classes), centre, centre)
     intercepts = theta[0] * weights.intercepts + theta[1] * roots.sum(axis=0) + theta[2:]
-    weights = replace(weights, values=theta[0] * weights.values, intercepts=intercepts)
+    weights = replace(
+        weights,
+        values=theta[0] * weights.values,
+        intercepts=intercepts,
+        evidence=max(weights.evidence, found.gain),
+    )
     weights = weights.extended(theta[1:2], curvature[1, 1] / is_tested.mean(), margins.spreads()[1])
     term = term.with_statistic(Classes.among(classifier.classes, classifier.classes))
     return replace(classifier, terms=(*classifier.terms, term), weights=weights)

@@ -1,6 +1,7 @@
 """Learning the weight of each part from rows that it has not seen. This is also the calibration."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,20 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.term import Term
 
-# On a large table a joint term must lower the held-out log loss by this share, or it is dropped.
-_LEAST_GAIN = 5e-4
+# On a large table a searched term must lower the held-out log loss by this share, or it is dropped.
+_LEAST_GAIN = 8e-4
 _ROWS_WORTH_PRUNING = 20_000
+_ROWS_WORTH_A_TRIAL = 8  # times the sample's
 # The prior log odds that the columns say something are this - log(rows): many rows would show it plainly.
 _ODDS_OF_SIGNAL, _LEAST_ODDS_OF_SIGNAL = 5.0, -3.0
 _HEAVIEST = 10  # times the mean weight
+
+
+class _Solution(NamedTuple):
+    theta: Array
+    curvature: Array
+    evidence: float
+    margins: Margins
 
 
 def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple[Classifier, Array]:
@@ -29,20 +38,44 @@ def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple
 
     Also gives rows x classes of their log scores under those weights.
     """
-    terms, n_classes, totals = classifier.terms, len(classifier.classes), classifier.observed
+    n_classes = len(classifier.classes)
+    theta, curvature, evidence, margins = _solved(
+        classifier.terms, sample, classifier.observed, sample.has_twins_outside, n_jobs
+    )
+    n_rows = max(1.0, margins.labels.weights.sum())
+    evidence += max(_ODDS_OF_SIGNAL - np.log(n_rows), _LEAST_ODDS_OF_SIGNAL)
+    terms, parts = pruned(classifier.terms, theta)
+    theta = theta * np.exp(-np.logaddexp(0, -evidence)) * (n_rows + 16) / (n_rows + 20)
+    kept = np.concatenate([parts, np.arange(len(theta))[-n_classes:]])
+    precision, spreads = curvature[np.ix_(kept, kept)], margins.spreads()[parts]
+    weights = Weights(theta[parts], theta[-n_classes:], precision, spreads, float(evidence))
+    return replace(classifier, terms=terms, weights=weights), margins.scores(theta)
+
+
+def worth_counting(terms: list[Term], sample: Sample, n_jobs: int | None) -> list[Term]:
+    """Before a pass over far more rows: without the joint terms that earn nothing on the sample alone."""
+    if sample.population.sum() < _ROWS_WORTH_A_TRIAL * len(sample.labels) or not terms:
+        return terms
+    theta = _solved(tuple(terms), sample, sample.totals, True, n_jobs).theta
+    earning = pruned(tuple(terms), theta)[0]
+    return [term for term in terms if term in earning or not term.role.is_joint]
+
+
+def _solved(
+    terms: tuple[Term, ...], sample: Sample, totals: Array, by_sample: bool, n_jobs: int | None
+) -> _Solution:
+    """With `by_sample`, the terms score from the sample's statistics and not their own."""
     labels = replace(sample.labels, weights=test_weights(sample.labels, totals) * _has_peer(sample.labels))
-    n_rows = max(1.0, labels.weights.sum())
 
     def held_out(term: Term) -> Array:
-        if sample.has_twins_outside:
-            term = term.with_statistic(term.summarise(sample.table, sample.labels))
+        term = term.with_statistic(term.summarise(sample.table, sample.labels)) if by_sample else term
         return term.held_out_scores(sample.table, sample.labels)
 
     with serial_blas():
         margins = Margins.of(
             in_threads(held_out, terms, n_jobs), sum(len(t.parts) for t in terms), totals, labels
         )
-        prior = WeightPrior.of(terms, n_classes, n_rows)
+        prior = WeightPrior.of(terms, labels.n_classes, max(1.0, labels.weights.sum()))
         theta, curvature, _ = most_probable(margins, prior.precision, prior.centre, prior.centre)
         prior = prior.adapted(theta, curvature)
         theta, curvature, loss = most_probable(margins, prior.precision, theta, prior.centre)
@@ -52,13 +85,7 @@ def weighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> tuple
         if sample.population.sum() >= _ROWS_WORTH_PRUNING:
             theta = without_idle_terms(terms, theta, curvature, _LEAST_GAIN * loss)
             theta, curvature, _ = most_probable(margins, prior.precision, theta, prior.centre, theta != 0)
-    evidence += max(_ODDS_OF_SIGNAL - np.log(n_rows), _LEAST_ODDS_OF_SIGNAL)
-    terms, parts = pruned(terms, theta)
-    theta = theta * np.exp(-np.logaddexp(0, -evidence)) * (n_rows + 16) / (n_rows + 20)
-    kept = np.concatenate([parts, np.arange(len(theta))[-n_classes:]])
-    precision, spreads = curvature[np.ix_(kept, kept)], margins.spreads()[parts]
-    weights = Weights(theta[parts], theta[-n_classes:], precision, spreads, float(evidence))
-    return replace(classifier, terms=terms, weights=weights), margins.scores(theta)
+    return _Solution(theta, curvature, evidence, margins)
 
 
 def reweighed(classifier: Classifier, sample: Sample, n_jobs: int | None) -> Classifier:

@@ -8,12 +8,12 @@ from minrisk.terms.term import Term
 
 
 def without_idle_terms(terms: tuple[Term, ...], theta: Array, curvature: Array, enough: float) -> Array:
-    """Zero the joint terms whose loss would raise the log loss by less than `enough`, the least missed first.
+    """Zero the searched terms whose loss would raise the log loss by under `enough`, the least missed first.
 
     The rise, and how the other weights make up for it, come from the quadratic model at theta.
     """
     theta, spans = theta.copy(), _spans(terms)
-    costly = [parts for term, parts in zip(terms, spans, strict=True) if term.role.is_joint]
+    costly = [parts for term, parts in zip(terms, spans, strict=True) if term.role.is_searched]
     while costly := [parts[theta[parts] > 0] for parts in costly if theta[parts].any()]:
         free, covariance = np.ix_(theta != 0, theta != 0), np.zeros_like(curvature)
         covariance[free] = np.linalg.inv(curvature[free])

@@ -27,6 +27,7 @@ from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, too_l
 from minrisk.models.plans.default.text import plan_counts, plan_text
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
+from minrisk.models.weighing.learning import worth_counting
 from minrisk.models.weighing.solver import MOST_SCORES
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Names
@@ -95,7 +96,7 @@ def default_plan(
     if monotone:
         terms.append(constrained := monotone_term(monotone, sample, not recipe.interactions))
         grid, signs = with_monotone_columns(grid, constrained) if recipe.interactions else (grid, signs)
-    return Plan(terms, sample, grid, signs)
+    return Plan(worth_counting(terms, sample, n_jobs), sample, grid, signs)
 
 
 def _singles(grid: Grid, large: Names) -> list[Term]:
