@@ -41,19 +41,25 @@ def reasons_for(
     """
     whole("The number of reasons", n_reasons, 1, 10**6)
     table, everyone = classifier.schema.aligned(table), np.arange(table.n_rows)
-    rival = _rivals(decisions)
-    costs = np.broadcast_to(costs, (*costs.shape[:2], table.n_rows))
-    stakes = (costs[rival, :, everyone] - costs[decisions.choice, :, everyone]) * (posterior + 1e-300)
-    directions = _shares(stakes.clip(min=0)) - _shares((-stakes).clip(min=0))
-    directions[~((stakes > 0).any(axis=1) & (stakes < 0).any(axis=1))] = 0
+    rival, directions = _rivals(decisions), directions_of(posterior, costs, decisions)
     texts, is_displaced = [], displaced(decisions)
-    for block, rows, contributions in _explained(classifier, table):
+    for block, rows, contributions in explained(classifier, table):
         evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons, t)
         for row, found, odd in zip(everyone[block], evidence, _oddities(classifier, rows, t), strict=True):
             choice = contest(decisions, row, rival[row], is_displaced[row], is_gain, t)
             grounds = [found or t("reasons.no_cause")] if found or not is_displaced[row] else []
             texts.append(t.joined("common.space", [choice, *grounds, *odd]))
     return texts
+
+
+def directions_of(posterior: Array, costs: Array, decisions: Decisions) -> Array:
+    """Rows x classes: the weights of the log scores that favour each row's action over its rival."""
+    rival, everyone = _rivals(decisions), np.arange(len(decisions))
+    costs = np.broadcast_to(costs, (*costs.shape[:2], len(everyone)))
+    stakes = (costs[rival, :, everyone] - costs[decisions.choice, :, everyone]) * (posterior + 1e-300)
+    directions = _shares(stakes.clip(min=0)) - _shares((-stakes).clip(min=0))
+    directions[~((stakes > 0).any(axis=1) & (stakes < 0).any(axis=1))] = 0
+    return directions
 
 
 def displaced(decisions: Decisions) -> Array:
@@ -65,7 +71,7 @@ def displaced(decisions: Decisions) -> Array:
 def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
     """How far each column moves the log odds between a row's two likeliest classes, on average."""
     table, means = classifier.schema.aligned(table), np.zeros(len(classifier.schema.names))
-    for _, rows, contributions in _explained(classifier, table):
+    for _, rows, contributions in explained(classifier, table):
         likeliest = np.argsort(classifier.posterior(rows, as_logs=True), axis=1)[:, None, -2:]
         shifts = np.ptp(np.take_along_axis(contributions, likeliest, axis=2), axis=2)
         means += shifts.clip(max=_DECISIVE).sum(axis=0) / table.n_rows
@@ -74,7 +80,7 @@ def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
     }
 
 
-def _explained(classifier: Classifier, table: Table) -> Iterator[tuple[slice, Table, Array]]:
+def explained(classifier: Classifier, table: Table) -> Iterator[tuple[slice, Table, Array]]:
     """(Block, its rows, their dense and finite contributions)."""
     size = max(1, _BLOCK_CELLS // (len(classifier.schema.names) * len(classifier.classes)))
     for block in blocks(table.n_rows, size) if table.n_rows else ():
