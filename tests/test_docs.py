@@ -1,6 +1,7 @@
 """The docs' Python examples run, their links lead somewhere, and the reference names everything public."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -35,11 +36,15 @@ def test_python_examples_run(page, scratch):
     assert namespace["mr"] is mr
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "docs" / "guide.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("guide", "tutorial", "tutorial-zh"))],
+    ids=lambda page: page.name,
+)
 def test_commands_run(page, scratch, run):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     commands = [
-        line.split("minrisk ", 1)[1].split() for line in lines if re.match("(uv run )?minrisk ", line)
+        shlex.split(line.split("minrisk ", 1)[1]) for line in lines if re.match("(uv run )?minrisk ", line)
     ]
     assert commands
     for arguments in commands:

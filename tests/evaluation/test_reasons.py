@@ -20,7 +20,7 @@ def reason(late, home, **options):
 def test_columns_come_strongest_first_with_their_likelihood_ratios():
     assert reason("yes", "rent") == (
         "Chose decline (expected loss 0.182) over approve (expected loss 4.09). The odds of bad are "
-        "3 times as high because late is yes, and 1.5 times as high because home is rent."
+        "3 times as high because late is yes; and 1.5 times as high because home is rent."
     )
     assert "home" not in reason("yes", "rent", n=1)
 

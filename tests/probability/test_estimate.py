@@ -64,17 +64,47 @@ def test_small_samples_get_honest_intervals():
     assert stats.t(4).cdf((high - low) / 2 / stats.sem(ROWS[:5, 0])) == approx(0.975, abs=0.005)
 
 
-def test_gaussian_evidence_is_likelihood_times_prior_over_posterior():
-    values = ROWS[:, 0]
+def test_a_stated_prior_on_the_mean_against_a_plain_double_sum():
+    values = ROWS[:6, 0]
     found = mr.estimate(values, "gaussian", prior=mr.Normal(0, 3))
-    strength, mean, variance = values.var(ddof=1) / 9, 1.0, 4.0
+    means, logs = np.linspace(-25, 25, 2001)[:, None], np.linspace(-4, 12, 401)
+    density = stats.norm(0, 3).pdf(means) * found.priors["variance"].pdf(np.exp(logs))
+    for value in values:
+        density = density * stats.norm(means, np.exp(logs / 2)).pdf(value)
+    mass = density * np.exp(logs) * 0.025 * 0.04
+    shares = mass / mass.sum()
+    assert found.log_evidence == approx(np.log(mass.sum()))
+    assert found.parameters["mean"] == approx((shares * means).sum())
+    assert found.parameters["variance"] == approx((shares * np.exp(logs)).sum(), rel=1e-4)
+    assert shares[means[:, 0] < found.interval()[0]].sum() == approx(0.025, abs=1e-3)
+    assert found.predictive.pdf(1) == approx((shares * stats.norm(means, np.exp(logs / 2)).pdf(1)).sum())
+    peak = np.unravel_index(density.argmax(), density.shape)
+    assert found.by("map").parameters["mean"] == approx(means[peak[0], 0], abs=0.03)
 
-    def log_density(marginals, rows):
-        of_mean = stats.norm(marginals["mean"].median(), (variance / rows) ** 0.5)
-        return marginals["variance"].logpdf(variance) + of_mean.logpdf(mean)
 
-    ratio = log_density(found.priors, strength) - log_density(found.posteriors, strength + 30)
-    assert found.log_evidence == approx(stats.norm(mean, 2).logpdf(values).sum() + ratio)
+def test_the_prior_is_the_one_stated_and_the_result_moves_smoothly():
+    fit = [mr.estimate([170] * 4 + [last], "gaussian", prior="165, give or take 10") for last in (170, 170.1)]
+    assert fit[0].priors["mean"].ppf([0.025, 0.975]) == approx([145.4, 184.6], abs=0.01)
+    assert fit[0].interval() == approx(fit[1].interval(), abs=0.05)
+    assert np.ptp(fit[0].interval()) > 0.5
+    both = mr.estimate(ROWS[:, :2], "gaussian", prior={0: mr.Normal(0, 0.001), 1: mr.Normal(0, 1000)})
+    assert [each.std() for each in both.priors.values()] == approx([0.001, 1000])
+    assert both.parameters["mean"][0] == approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+def test_a_vague_prior_leaves_the_estimate_to_the_data_in_any_units(unit):
+    found = mr.estimate(ROWS[:, 0] * unit, "gaussian", prior=mr.Normal(0, 1000 * unit))
+    assert np.divide(found.interval(), unit) == approx(
+        mr.estimate(ROWS[:, 0], "gaussian").interval(), abs=0.03
+    )
+
+
+def test_seeing_one_value_never_makes_it_certain():
+    found = mr.estimate(["正"] * 3, "categorical")
+    assert found.parameters["正"] == approx(0.8)
+    assert found.interval()["正"] == approx(mr.estimate([1, 1, 1], "bernoulli").interval())
+    assert found.update(["反"]).parameters == approx({"正": 4 / 6, "反": 2 / 6})
 
 
 def test_poisson():

@@ -1,9 +1,12 @@
 import io
 import os
+import re
 import shutil
 import subprocess
+import tomllib
 import warnings
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,3 +119,44 @@ def test_densities_over_their_decision_regions(dimension):
             1, abs=0.1
         )
         assert ax.get_legend().get_texts()[0].get_text() == DOLLARS
+
+
+def calls(model=None, **limits):
+    """The loss varies far more from row to row than the saving does."""
+    rng = np.random.default_rng(0)
+    y = rng.random(600) < 0.3
+    loss = mr.Loss.from_matrix([[40, 340], [0, 500]], actions=["call", "skip"], truths=[False, True])
+    return mr.evaluate(model or mr.NaiveBayes(), {"x": rng.normal(2.0 * y)}, y, loss, **limits)
+
+
+@pytest.mark.parametrize("limit", [{"capacity": {"call": 30}}, {"budget": mr.Budget(150, {"call": 5})}])
+def test_under_a_limit_the_saving_is_paired_and_its_curve_stops(limit, tmp_path):
+    found = calls(**limit)
+    assert found.interval[1] > found.constant_loss
+    mr.write_report(found, tmp_path / "r.html")
+    text = Page((tmp_path / "r.html").read_text("utf-8")).text
+    assert "do not show" not in text
+    assert "binds" in text
+    threshold = float(re.search(r"call when the chance of True is above ([\d.]+)%", text)[1])
+    assert threshold == pytest.approx(100 * np.sort(found.posterior[:, 1])[-30], abs=1)
+    cases, saved = drawn(mr.plot_savings, found).lines[1].get_data()
+    assert (cases[-1], saved[-1]) == pytest.approx((30, 600 * (found.constant_loss - found.loss)))
+
+
+def test_only_mistakes_are_shaded():
+    shading = drawn(mr.plot_confusion, calls()).images[0].get_array()
+    assert (shading > 0).tolist() == [[True, False], [False, True]]
+
+
+def test_an_additive_model_has_its_scorecard_drawn(tmp_path):
+    mr.write_report(calls(mr.BayesClassifier(interactions=False), cv=2), tmp_path / "r.html")
+    assert 'alt="x"' in (tmp_path / "r.html").read_text("utf-8").partition("The scorecard")[2]
+
+
+@pytest.mark.parametrize(
+    "path", sorted((Path(mr.__file__).parent / "language").glob("*.toml")), ids=lambda p: p.stem
+)
+def test_every_sentence_has_both_languages_and_the_same_values(path):
+    for key, texts in tomllib.loads(path.read_text("utf-8")).items():
+        english, chinese = (set(re.findall(r"\{(\w+)", texts[language])) for language in ("en", "zh"))
+        assert english == chinese, key

@@ -1,6 +1,7 @@
 """The report on an evaluation: first what a manager needs, then what an analyst does."""
 
 from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -51,16 +52,18 @@ def sections_of(evaluation: Evaluation, language: str, row_numbers: Sequence[Any
         "savings": facts | {"idle": idle} if len(saved.cases) > 1 else None,
         "outcomes": facts | {"regrets": e.by_action_and_truth(e.weights * regrets(e))},
         "examples": facts | {"examples": _examples(e, t, row_numbers)},
-        "scorecard": _scorecard(e),
         "costs": facts,
         "details": facts | {"bounds": bayes_risk_bounds(e) if has_bounds else None},
+        "scorecard": _scorecard(e),
     }
 
 
 def _scorecard(e: Evaluation) -> dict[str, Any] | None:
     if e.last_model is None or e.last_model.recipe.interactions:
         return None
-    return {"card": scorecard(e.last_model), "plot": plot_points, "most": _MOST_TABLES, "bars": MOST_BARS}
+    card = scorecard(e.last_model)
+    reach = max((abs(points) for table in card.tables for points in table.points), default=0)
+    return {"card": card, "plot": partial(plot_points, reach=reach), "most": _MOST_TABLES, "bars": MOST_BARS}
 
 
 def _rule(e: Evaluation, t: Words) -> list[str]:

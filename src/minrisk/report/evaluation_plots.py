@@ -25,7 +25,8 @@ def plot_savings(evaluation: Evaluation, ax: Axes | None = None, language: str =
     ax.axhline(0, color=GREY, linewidth=0.6)
     ax.plot(cases[shown], saved[shown], color=colour(0))
     label = t("report.savings_now", n=f"{cases[n_chosen]:,.0f}")
-    ax.plot(cases[n_chosen], saved[n_chosen], "o", color=colour(1), label=label)
+    ax.plot(cases[n_chosen], saved[n_chosen], "o", color=colour(1))
+    ax.axvline(cases[n_chosen], color=colour(1), linestyle=":", label=label)
     ax.set(xlabel=t("report.savings_x"), ylabel=t("report.savings_y"))
     if saved.max() > 0:  # acting on everyone may lose so much that the peak would look flat
         ax.set_ylim(max(ax.get_ylim()[0], -saved.max()), 1.15 * saved.max())
