@@ -19,7 +19,7 @@ def plot_points(table: PointsTable, ax: Axes | None = None, language: str = "en"
     points = [table.points[i] for i in shown]
     bars = ax.barh(range(len(shown)), points, color=[colour(int(own > 0)) for own in points], height=0.7)
     ax.bar_label(bars, [f"{own:+.2f}" for own in points], padding=3, size="small")
-    ax.set_yticks(range(len(shown)), [short(table.labels[i]) for i in shown])
+    ax.set_yticks(range(len(shown)), [short(t.said(table.labels[i])) for i in shown])
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.yaxis.set_inverted(True)
     reach = 1.15 * max(reach, *map(abs, points)) or 1
