@@ -17,7 +17,9 @@ from minrisk.cli.commands.explain import explain
 from minrisk.cli.commands.export import export
 from minrisk.cli.commands.fit import fit
 from minrisk.cli.commands.loss import loss
+from minrisk.cli.commands.reasons import reasons
 from minrisk.cli.commands.rule import rule
+from minrisk.cli.commands.score import score
 from minrisk.cli.commands.show import show
 from minrisk.cli.commands.update import update
 from minrisk.cli.console import say
@@ -39,7 +41,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in loss, fit, decide, evaluate, update, show, export, explain, rule, diagnose, estimate, curve:
+for command in (
+    loss,
+    fit,
+    decide,
+    reasons,
+    evaluate,
+    score,
+    update,
+    show,
+    export,
+    explain,
+    rule,
+    diagnose,
+    estimate,
+    curve,
+):
     app.command()(command)
 
 

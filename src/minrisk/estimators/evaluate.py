@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from inspect import signature
+from secrets import randbits
 from typing import Any
 
 import numpy as np
@@ -52,38 +53,60 @@ def evaluate(
     with those class shares. `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then
     not features.
     """
-    if isinstance(X, pl.LazyFrame):
-        if not isinstance(y, str):
-            require_fixed_order(X, "X")
-        X = X.collect()
-    X, y, sample_weight, groups, time = taken_out(X, y, sample_weight, groups, time)
+    limits = {"capacity": capacity, "budget": budget, "priors": priors}
+    return evaluations([model], X, y, loss, cv, groups, random_state, time, sample_weight, **limits)[0]
+
+
+def evaluations(
+    models: list[Any],
+    X: Any,
+    y: Any,
+    loss: Loss | None,
+    cv: Any,
+    groups: Any = None,
+    random_state: int | None = 0,
+    time: Any = None,
+    sample_weight: Any = None,
+    **settings: Any,
+) -> list[Evaluation]:
+    """`evaluate` for each model, on the same folds. `settings` are further fields of the `Protocol`."""
+    X, y, sample_weight, groups, time = taken_out(in_memory(X, y), y, sample_weight, groups, time)
     for what, part in ("groups", groups), ("time", time):
         require_same_order(X, part, what)
-    examples, kinds = Examples.of(X, y, sample_weight), None
-    if isinstance(model, BaseClassifier):
-        loss = model.loss if loss is None else loss
-        recipe = model._recipe() if priors is None else replace(model._recipe(), priors=priors)
-        fit_predict, kinds = by_recipe(recipe, examples, loss, model.n_jobs), recipe.columns
-    else:
-        fit_predict = _by_estimator(model, _without_costs(X, examples, loss), examples, priors)
+    examples, loss, priors = Examples.of(X, y, sample_weight), loss_of(models, loss), settings.get("priors")
+    fits, kinds = [], None
+    for model in models:
+        if isinstance(model, BaseClassifier):
+            recipe = model._recipe() if priors is None else replace(model._recipe(), priors=priors)
+            fits.append(by_recipe(recipe, examples, loss, model.n_jobs))
+            kinds = kinds or recipe.columns
+        else:
+            fits.append(_by_estimator(model, _without_costs(X, examples, loss), examples, priors))
     if hasattr(cv, "get_n_splits"):
         try:
             cv = list(cv.split(X, examples.codes, groups))
         except ValueError as error:
             raise InputError(f"{type(cv).__name__} cannot split these rows: {error}") from None
     cv = list(cv) if isinstance(cv, Iterable) else cv
-    protocol = Protocol(
-        cv=cv,
-        groups=groups,
-        time=time,
-        capacity=capacity,
-        budget=budget,
-        priors=priors,
-        seed=random_state,
-        columns=kinds,
-    )
+    seed = randbits(32) if random_state is None else random_state
+    protocol = Protocol(cv=cv, groups=groups, time=time, seed=seed, columns=kinds, **settings)
     with _each_warning_once():
-        return cross_validate(fit_predict, examples, loss, protocol)
+        return [cross_validate(fit_predict, examples, loss, protocol) for fit_predict in fits]
+
+
+def loss_of(models: list[Any], loss: Loss | None) -> Loss | None:
+    """The given loss, or else the first that one of the models has."""
+    own = (model.loss for model in models if isinstance(model, BaseClassifier))
+    return next((each for each in (loss, *own) if each is not None), None)
+
+
+def in_memory(X: Any, y: Any) -> Any:
+    """X, collected if it is lazy."""
+    if not isinstance(X, pl.LazyFrame):
+        return X
+    if not isinstance(y, str | None):
+        require_fixed_order(X, "X")
+    return X.collect()
 
 
 @contextmanager

@@ -8,21 +8,19 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
-from minrisk.decision.limits.budget import BUDGET, Budget
+from minrisk.decision.limits.budget import Budget
 from minrisk.decision.limits.settings import by_position
 from minrisk.decision.loss import Loss
 from minrisk.decision.rule import DecisionRule, incurred
-from minrisk.display import Printable, text_table
-from minrisk.errors import listed
+from minrisk.display import Printable
+from minrisk.evaluation.wording import LEVEL, evaluation_text
 from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.findings import Finding, findings_text
+from minrisk.models.explaining.findings import Finding
 from minrisk.probability.bootstrap import bootstrap
 from minrisk.tables.table import Names, Table
 
-LEVEL = 0.95
-_MOST_CLUSTERS = 5000
+_MOST_CLUSTERS = 2000
 _LEAST_PROBABILITY = 1e-15
 
 
@@ -89,6 +87,11 @@ class Evaluation(Printable):
     def claimed_loss(self) -> float:
         """The loss that the model itself expects. An overconfident model claims less than it incurs."""
         return self.mean(self.decisions.risk)
+
+    @cached_property
+    def excess_interval(self) -> tuple[float, float]:
+        """A 95% interval on `loss` less `claimed_loss`. Above 0, the model is surer than it should be."""
+        return self.interval_of(self.losses - self.decisions.risk)
 
     @cached_property
     def constant_losses(self) -> dict[Any, float]:
@@ -169,6 +172,7 @@ class Evaluation(Printable):
             "loss interval claimed_loss constant_action constant_loss most_probable_loss log_loss accuracy"
         )
         figures = {name: getattr(self, name) for name in [*names.split(), "confusion", "classes", "method"]}
+        figures |= {name: getattr(self, name) for name in ("saving", "saving_interval", "excess_interval")}
         figures["findings"] = list(map(vars, self.findings_))
         if self.without_leaks:
             figures["loss_without_leaks"] = self.without_leaks.loss
@@ -184,34 +188,15 @@ class Evaluation(Printable):
 
     def interval_of(self, values: Array) -> tuple[float, float]:
         """Of the `mean`. Clusters are resampled, each as its share of the error; many are pooled first."""
-        clusters = np.unique(self.clusters, return_inverse=True)[1]
-        pools = np.random.default_rng(0).permutation(clusters.max() + 1) % _MOST_CLUSTERS
         mean = self.mean(values)
-        errors = np.bincount(pools[clusters], self.weights * (values - mean)) / self.weights.sum()
+        errors = np.bincount(self.clusters, self.weights * (values - mean)) / self.weights.sum()
+        errors = errors[np.bincount(self.clusters) > 0]
+        if len(errors) > _MOST_CLUSTERS:
+            errors = np.bincount(np.random.default_rng(0).integers(_MOST_CLUSTERS, size=len(errors)), errors)
         if len(errors) < 2 or not errors.any():
             return float(values.min()), float(values.max())
         low, high = bootstrap(mean + len(errors) * errors, "mean", n_resamples=1999, level=LEVEL).interval
         return max(low, float(values.min())), min(high, float(values.max()))
 
     def __str__(self) -> str:
-        low, high = self.interval
-        losses = [
-            ("minimum-risk decisions", self.loss, f"{LEVEL:.0%} interval {figure(low)} to {figure(high)}"),
-            ("as the model claims", self.claimed_loss, ""),
-            ("most probable class", self.most_probable_loss, ""),
-            (f"always {self.constant_action}", self.constant_loss, "the best constant action"),
-        ]
-        if honest := self.without_leaks:
-            losses.insert(1, (f"without {listed(self.leaks, 3)}", honest.loss, "which may leak the outcome"))
-        confusion = ([str(action), *row.values()] for action, row in self.confusion.items())
-        prices = [
-            f"Price of the {name if self.budget and name == BUDGET else f'cap on {name}'}: {price:.6g}"
-            for name, price in self.decisions.prices.items()
-        ]
-        parts = [
-            f"{len(self.rows):,} held-out rows; {self.method}",
-            text_table(["", "loss per case", ""], losses),
-            text_table(["action \\ truth", *map(str, self.classes)], confusion),
-            "\n".join([*prices, f"Log loss {self.log_loss:.4g}; accuracy {self.accuracy:.1%}"]),
-        ]
-        return "\n\n".join(filter(None, [*parts, findings_text(self.findings_)]))
+        return evaluation_text(self)

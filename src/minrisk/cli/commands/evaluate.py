@@ -1,5 +1,6 @@
 """`minrisk evaluate`: what a model's decisions would cost on rows that it has not seen."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.options import training
 from minrisk.cli.options.reading import with_read_options
+from minrisk.cli.options.reports import LanguageOption, report_on
 from minrisk.cli.options.settings import (
     BudgetOption,
     CapacityOption,
@@ -40,8 +42,13 @@ def evaluate(
     time: Annotated[
         str | None, Option(metavar="COL", help="Predict each period from the rows before it in this column.")
     ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="KIND", help="Compare with another --model, such as naive, on the same folds."),
+    ] = None,
     bounds: Annotated[bool, Option("--bounds", help="Estimate the loss of the best possible model.")] = False,
     report: Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")] = None,
+    language: LanguageOption = "en",
     model: training.ModelOption = "auto",
     monotone: training.MonotoneOption = None,
     half_life: training.HalfLifeOption = None,
@@ -61,6 +68,7 @@ def evaluate(
     """
     from minrisk.decision.loss import as_loss
     from minrisk.evaluation.bounds import bayes_risk_bounds
+    from minrisk.evaluation.comparison import Comparison
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
     from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
@@ -70,6 +78,7 @@ def evaluate(
     recipe = training.recipe_of(
         model, columns, priors, estimate, alpha, covariance, seed, monotone, half_life
     )
+    rival = training.recipe_of(against, None, None, "bayes", 1.0, "full", seed) if against else None
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
         refuse_table_name(report, ".html")
@@ -99,15 +108,21 @@ def evaluate(
             columns=recipe.columns,
         )
         result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
+        comparison = None
+        if rival:
+            rival = replace(rival, columns=recipe.columns, priors=recipe.priors)
+            other = cross_validate(
+                by_recipe(rival, examples, costs, jobs), examples, costs, protocol, reached
+            )
+            comparison = Comparison(result, other, (model, f"{against} (against)"))
         room = bayes_risk_bounds(result) if bounds else None
         if report:
-            from minrisk.report.evaluation_page import write_report
-
             reached("writing the report")
-            write_report(result, report, f"Decisions about {target} in {Path(file.label).name}")
+            report_on(result, report, file, target, language)
     if as_json:
-        print_json(result.to_dict() | ({"estimated_bayes_risk": vars(room)} if room else {}))
+        extras = {"estimated_bayes_risk": room and vars(room), "against": comparison and comparison.to_dict()}
+        print_json(result.to_dict() | {name: own for name, own in extras.items() if own})
     else:
-        print(f"{result}\n{room}" if room else result)
+        print("\n\n".join(map(str, filter(None, [result, room, comparison]))))
     if report:
         say(f"Wrote {report}")
