@@ -13,6 +13,7 @@ from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.loss import Loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError
+from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
@@ -42,6 +43,7 @@ class Classifier:
     loss: Loss | None = None
     target: str | None = None
     census: Census = field(default_factory=Census)
+    history: History = field(default_factory=History)
 
     @property
     def kinds(self) -> dict[str, str]:

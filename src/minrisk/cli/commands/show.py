@@ -10,10 +10,11 @@ from minrisk.cli.options.settings import ModelArgument
 
 def show(
     model: ModelArgument,
+    terms: Annotated[bool, Option("--terms", help="Also rank the model's own terms.")] = False,
     parameters: Annotated[bool, Option("--parameters", help="Print every fitted parameter, as CSV.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a model's columns, classes, terms and loss.
+    """Show a model's card: how it was fitted, its findings and held-out loss, and what matters most.
 
     Example: minrisk show loans.model
     """
@@ -30,4 +31,5 @@ def show(
         with table_writer(None) as writer:
             writer.write(parameter_table(classifier))
     else:
-        print(Description.of(classifier))
+        description = Description.of(classifier)
+        print(f"{description}\n\n{description.terms_text()}" if terms else description)

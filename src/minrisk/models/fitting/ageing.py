@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.examples import Examples, Source, Summary, united_classes
+from minrisk.models.fitting.passes import accumulated, drawn, with_statistics
+from minrisk.models.fitting.statistics import Statistics
 from minrisk.statistics.fading import faded
 
 _OLDEST = 200  # half-lives; a weight must not reach 0
-_LEAST_HORIZON = 300
+_LEAST_HORIZON, _MOST_SPELLS = 300, 7
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,46 @@ class Aged:
         """To plan and weigh on: the last half-life's rows, and ever fewer of the older, at full weight."""
         return replace(self, change=partial(_thinned, max(half_life, _LEAST_HORIZON), seed))
 
+    def spells(self, half_life: float) -> list["Aged"]:
+        """The rows in order, the latest in parts short enough for a model to keep up with."""
+        length = spell_length(half_life)
+        n_spells = min(max(1, round(self.n_rows / length)), _MOST_SPELLS)
+        ages = [self.n_rows, *range((n_spells - 1) * length, -1, -length)]
+        return [
+            replace(self, n_rows=oldest - youngest, change=partial(_between, youngest, oldest))
+            for oldest, youngest in pairwise(ages)
+        ]
+
     def fold(
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
         """Apply `work` to each changed batch and its number, and merge the results in order."""
         return self.source.fold(partial(_on_changed, work, self.change, self.later), merge)
+
+
+def spell_length(half_life: float) -> int:
+    """How many rows the weights are learnt from at a time."""
+    return int(max(half_life / 2, _LEAST_HORIZON))
+
+
+def recounted(fitted: Classifier, rows: Aged, n_jobs: int | None) -> Classifier:
+    """A classifier that was planned and weighed on the `recent` rows, with the statistics of all by age."""
+    from minrisk.models.fitting.survey import fingerprint, likeness_of
+
+    recipe, census = fitted.recipe, fitted.census
+    assert recipe.half_life is not None
+    usual, totals = fitted.observed.sum() / fitted.totals.sum(), fitted.totals.tolist()
+    counts = zip(fitted.classes, fitted.observed.tolist(), totals, strict=True)
+    scales = {name: observed / total if total else usual for name, observed, total in counts}
+    summed = accumulated(fitted.terms, fitted.schema, rows.weighted(recipe.half_life), n_jobs, scales)
+    summed, sample = Statistics.empty(fitted.classes, len(fitted.terms)).merged(summed), drawn(recipe, rows)
+    counted = zip(summed.classes, summed.totals.tolist(), strict=True)
+    census = replace(
+        census,
+        observations={name: total * scales[name] for name, total in counted if total},
+        batches=fingerprint(sample, likeness_of(sample, fitted.schema)),
+    )
+    return with_statistics(replace(fitted, census=census, history=fitted.history.begun(rows.n_rows)), summed)
 
 
 def older(classifier: Classifier, n_rows: int) -> Classifier:
@@ -91,7 +129,15 @@ def _weighted(half_life: float, batch: Examples, ages: Array) -> Examples:
 
 def _thinned(half_life: float, seed: int, batch: Examples, ages: Array) -> Examples:
     tickets = np.random.default_rng([seed, ages.max(initial=0)]).random(len(ages))
-    codes = np.where(tickets < 2 * 0.5 ** np.minimum(ages / half_life, _OLDEST), batch.codes, -1)
+    return replace(_only(batch, tickets < 2 * 0.5 ** np.minimum(ages / half_life, _OLDEST)), n_unlabelled=0)
+
+
+def _between(youngest: int, oldest: int, batch: Examples, ages: Array) -> Examples:
+    return _only(batch, (youngest <= ages) & (ages < oldest))
+
+
+def _only(batch: Examples, is_kept: Array) -> Examples:
+    codes = np.where(is_kept, batch.codes, -1)
     present = np.unique(codes[codes >= 0])
     codes = np.where(codes >= 0, np.searchsorted(present, codes), -1).astype(np.int32)
-    return replace(batch, classes=tuple(batch.classes[k] for k in present), codes=codes, n_unlabelled=0)
+    return replace(batch, classes=tuple(batch.classes[k] for k in present), codes=codes)

@@ -10,6 +10,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.ageing import Aged, recounted
 from minrisk.models.fitting.examples import Source, united_classes
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.sample import Sample
@@ -35,6 +36,23 @@ def fit(
 
     With `remember`, even a textbook model takes the time to know these rows again.
     """
+    if recipe.half_life is None:
+        fitted = _fitted(recipe, source, loss, n_jobs, classes, remember)
+        return replace(fitted, history=fitted.history.begun(fitted.totals.sum()))
+    rows = Aged.of(source)
+    recent = rows.recent(recipe.half_life, recipe.seed)
+    fitted = _fitted(recipe, recent, loss, n_jobs, united_classes(rows.classes, classes)[0], remember)
+    return recounted(fitted, rows, n_jobs)
+
+
+def _fitted(
+    recipe: Recipe,
+    source: Source,
+    loss: Loss | None,
+    n_jobs: int | None,
+    classes: tuple[Any, ...],
+    remember: bool,
+) -> Classifier:
     sample = drawn(recipe, source)
     known = _checked(recipe, loss, sample, classes)
     overrides = _overrides(recipe, loss, sample)

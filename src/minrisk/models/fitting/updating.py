@@ -7,12 +7,14 @@ import numpy as np
 
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
+from minrisk.models.fitting.ageing import Aged, older, spell_length
 from minrisk.models.fitting.examples import Source
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.fitting.survey import Survey, fingerprint, likeness_of
+from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.plans.dependent import dependent_terms
 from minrisk.models.plans.textbook import naive_terms
@@ -32,34 +34,61 @@ def updated(
     Rows that the model already holds are refused unless `again`. With None, the default model passes them
     over, and a textbook model does not look.
     """
-    is_default, census, scales = classifier.recipe.model == "auto", Census(), {}
-    looks = is_default or again is not None
-    sample = drawn(classifier.recipe, source) if looks or classifier.schema.of_kind(EMPTY) else None
-    survey = None
-    if sample and len(sample.labels):
-        if is_default:
-            survey = _surveyed(classifier, sample)
-            census, scales = Census(batches=survey.batches), survey.scales
-        elif looks:
-            census = Census(batches=fingerprint(sample, likeness_of(sample, classifier.schema)))
-        if not again and set(census.batches) & set(classifier.census.batches):
+    recipe, held = classifier.recipe, classifier.census.batches
+    looks = recipe.model == "auto" or again is not None
+    sample = drawn(recipe, source) if looks or classifier.schema.of_kind(EMPTY) else None
+    survey, batches = _surveyed(classifier, sample), tuple[int, ...]()
+    if sample and len(sample.labels) and looks:
+        batches = survey.batches if survey else fingerprint(sample, likeness_of(sample, classifier.schema))
+        if not again and set(batches) & set(held):
             return _unchanged(classifier, sample, refuse=again is not None)
-        if survey and classifier.weights is not None:
-            from minrisk.models.weighing.learning import reweighed
+    if recipe.half_life is None:
+        grown = _grown(classifier, source, sample, survey, n_jobs)
+        n_new = grown.totals.sum() - classifier.totals.sum()
+    else:
+        grown, rows = classifier, Aged.of(source)
+        for spell in (spells := rows.spells(recipe.half_life)):
+            if len(spells) > 1:
+                survey = _surveyed(grown, sample := drawn(recipe, spell))
+            grown = _grown(grown, Aged.of(spell) if len(spells) > 1 else rows, sample, survey, n_jobs)
+        n_new = rows.n_rows
+    history = grown.history.continued(_rows_given(classifier) + n_new)
+    return replace(grown, census=replace(grown.census, batches=held + batches), history=history)
 
-            classifier = reweighed(classifier, survey.sample, n_jobs)
-        if classifier.schema.of_kind(EMPTY):
-            classifier = _with_late_columns(classifier, sample)
-    arriving = accumulated(classifier.terms, classifier.schema, source, n_jobs, scales)
-    census = survey.census(arriving) if survey and classifier.census.observations else census
-    classifier = replace(classifier, census=classifier.census.merged(census))
+
+def _grown(
+    classifier: Classifier, source: Source, sample: Sample | None, survey: Survey | None, n_jobs: int | None
+) -> Classifier:
+    half_life = classifier.recipe.half_life
+    # Rows so many that the statistics go stale among them would teach the weights to trust nothing.
+    is_bygone = isinstance(source, Aged) and half_life and source.n_rows > 2 * spell_length(half_life)
+    if survey and classifier.weights is not None and not is_bygone:
+        from minrisk.models.weighing.learning import reweighed
+
+        classifier = reweighed(classifier, survey.sample, n_jobs)
+    if sample and len(sample.labels) and classifier.schema.of_kind(EMPTY):
+        classifier = _with_late_columns(classifier, sample)
+    if isinstance(source, Aged) and half_life:
+        classifier, source = older(classifier, source.n_rows), source.weighted(half_life)
+    arriving = accumulated(
+        classifier.terms, classifier.schema, source, n_jobs, survey.scales if survey else {}
+    )
+    if survey and classifier.census.observations:
+        classifier = replace(classifier, census=classifier.census.merged(survey.census(arriving)))
     return with_statistics(classifier, statistics_of(classifier).merged(_respelled(arriving, classifier)))
+
+
+def _rows_given(classifier: Classifier) -> float:
+    return classifier.history.n_rows or float(classifier.totals.sum())
 
 
 def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) -> Classifier:
     """The same plan and weights with the statistics of these rows alone, so that the two can merge."""
     sample = drawn(classifier.recipe, source) if classifier.census.observations else None
-    survey = _surveyed(classifier, sample) if sample and len(sample.labels) else None
+    survey, n_rows = _surveyed(classifier, sample), None
+    if half_life := classifier.recipe.half_life:
+        source = Aged.of(source).weighted(half_life)
+        n_rows = source.n_rows
     arriving = accumulated(
         classifier.terms, classifier.schema, source, n_jobs, survey.scales if survey else {}
     )
@@ -68,9 +97,9 @@ def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) 
     summed = Statistics.empty(classifier.classes, len(classifier.terms)).merged(
         _respelled(arriving, classifier)
     )
-    return with_statistics(
-        replace(classifier, census=survey.census(arriving) if survey else Census()), summed
-    )
+    census = survey.census(arriving) if survey else Census()
+    history = History().begun(n_rows or summed.totals.sum())
+    return with_statistics(replace(classifier, census=census, history=history), summed)
 
 
 def _unchanged(classifier: Classifier, sample: Sample, refuse: bool) -> Classifier:
@@ -84,8 +113,10 @@ def _unchanged(classifier: Classifier, sample: Sample, refuse: bool) -> Classifi
     return classifier
 
 
-def _surveyed(classifier: Classifier, sample: Sample) -> Survey:
+def _surveyed(classifier: Classifier, sample: Sample | None) -> Survey | None:
     """Weights go on meaning what they did, unless the observations would count for well over one each."""
+    if classifier.recipe.model != "auto" or not (sample and len(sample.labels)):
+        return None
     survey = Survey.of(sample, classifier.schema, classifier.recipe.seed)
     if not (observed := classifier.census.observations):
         return replace(survey, scales={})
@@ -114,7 +145,10 @@ def merged(ours: Classifier, theirs: Classifier) -> Classifier:
     if census.observations:  # one of the two may count weights alone
         counted = (Census(dict(zip(m.classes, m.observed.tolist(), strict=True))) for m in (ours, theirs))
         census = replace(census, observations=Census.merged(*counted).observations)
-    united = with_statistics(replace(ours, census=census), statistics_of(ours).merged(statistics_of(theirs)))
+    history = ours.history.continued(_rows_given(ours) + _rows_given(theirs))
+    united = with_statistics(
+        replace(ours, census=census, history=history), statistics_of(ours).merged(statistics_of(theirs))
+    )
     if united.weights is None or theirs.weights is None:
         return united
     other = theirs.weights.among_classes(theirs.classes, united.classes)
