@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.limits.budget import BUDGET
 from minrisk.display import Printable, text_table
 from minrisk.errors import listed, note
 
@@ -20,7 +21,8 @@ class Decisions(Printable):
     """Per row the `action`, its position `choice` in `actions`, and its `risk`; `risks` is rows x actions.
 
     `prices` has, for each capped action, what `decide(..., prices=)` adds to its risk to follow this policy.
-    `posterior` is rows x `classes`. `reasons` has a text for each row, if they were asked for.
+    `posterior` is rows x `classes`. `reasons` has a text for each row, if they were asked for. `spend` is what
+    each action uses of a budget. With `is_gain`, the user stated gains, of which the risks are the negatives.
     """
 
     action: Array
@@ -32,6 +34,8 @@ class Decisions(Printable):
     posterior: Array = field(default_factory=lambda: np.empty((0, 0)))
     classes: tuple[Any, ...] = ()
     reasons: list[str] | None = None
+    spend: Array | None = None
+    is_gain: bool = False
 
     @classmethod
     def of(
@@ -50,9 +54,13 @@ class Decisions(Printable):
         )
 
     def columns(self) -> Iterator[tuple[str, Any]]:
-        """(Name, a value for each row): action, risk, p_<class> and any reasons."""
+        """(Name, a value for each row): action, risk, any gain or spend, p_<class> and any reasons."""
         yield "action", self.action
         yield "risk", self.risk
+        if self.is_gain:
+            yield "expected_gain", 0 - self.risk
+        if self.spend is not None:
+            yield "spend", self.spend
         yield from zip((f"p_{name}" for name in self.classes), self.posterior.T, strict=True)
         if self.reasons is not None:
             yield "reasons", self.reasons
@@ -71,7 +79,7 @@ class Decisions(Printable):
         ]
         if beside is None:
             return pl.DataFrame(added)
-        return _making_way(beside, [column.name for column in added]).hstack(added)
+        return making_way(beside, [column.name for column in added]).hstack(added)
 
     def __len__(self) -> int:
         return len(self.choice)
@@ -90,11 +98,16 @@ class Totals(Printable):
     counts: Counter[Any] = field(default_factory=Counter)
     risk: float = 0.0
     prices: dict[Any, float] = field(default_factory=dict)
+    spent: float | None = None
+    is_gain: bool = False
 
     def add(self, batch: Decisions) -> "Totals":
         """Count one more batch, in place."""
         self.counts.update(batch.counts)
         self.risk, self.prices = self.risk + float(batch.risk.sum()), batch.prices
+        self.is_gain = batch.is_gain
+        if batch.spend is not None:
+            self.spent = (self.spent or 0.0) + float(batch.spend.sum())
         return self
 
     @property
@@ -107,17 +120,27 @@ class Totals(Printable):
         """The mean risk, or 0 without rows."""
         return self.risk / max(self.n_rows, 1)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain data."""
+        figures = {name: getattr(self, name) for name in ("n_rows", "counts", "expected_loss", "prices")}
+        gain = {"expected_gain": 0 - self.expected_loss} if self.is_gain else {}
+        return figures | gain | ({} if self.spent is None else {"spent": self.spent})
+
     def __str__(self) -> str:
-        header = ["action", "rows", "share", "price"][: 4 if self.prices else 3]
+        header = ["action", "rows", "share", "price"][: 4 if self.prices.keys() & self.counts.keys() else 3]
         rows = (
             [str(action), count, f"{count / max(self.n_rows, 1):6.1%}", self.prices.get(action)]
             for action, count in self.counts.items()
         )
-        table = text_table(header, (row[: len(header)] for row in rows), digits=8)
-        return f"{table}\nExpected loss per case: {self.expected_loss:.6g}"
+        lines = [text_table(header, (row[: len(header)] for row in rows), digits=8)]
+        if self.spent is not None:
+            lines.append(f"Spent {self.spent:,.10g}; price of the budget {self.prices[BUDGET]:.8g}")
+        measure, mean = ("gain", 0 - self.expected_loss) if self.is_gain else ("loss", self.expected_loss)
+        return "\n".join([*lines, f"Expected {measure} per case: {mean:.6g}"])
 
 
-def _making_way(frame: "pl.DataFrame", added: list[str]) -> "pl.DataFrame":
+def making_way(frame: "pl.DataFrame", added: list[str]) -> "pl.DataFrame":
+    """With input_ before the name of each column that has the name of one to be `added`."""
     renamed = {}
     for name in (name for name in added if name in frame.columns):
         renamed[name] = f"input_{name}"

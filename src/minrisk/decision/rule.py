@@ -72,9 +72,12 @@ class DecisionRule:
             budget_price += allocation.budget_price
         named = {self.loss.actions[position]: prices[position] for position in sorted(prices)}
         decisions = Decisions.of(choice, risks, self.loss.actions, named, posterior, self.loss.truths)
+        if self.loss.is_gain:
+            decisions = replace(decisions, is_gain=True)
         if spends is None:
             return decisions
-        return replace(decisions, prices=named | {BUDGET: budget_price})
+        spend = spends[choice, np.arange(len(choice))]
+        return replace(decisions, prices=named | {BUDGET: budget_price}, spend=spend)
 
     def spends(self, n_rows: int, data: Any = None) -> Array | None:
         """Actions x rows of what each would use of the budget, if there is one."""

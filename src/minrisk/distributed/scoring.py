@@ -9,12 +9,19 @@ from typing import Any
 
 from dask import delayed
 
+from minrisk.decision.loss import Loss
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError, MinriskNote, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.policy import Piece, Policy, Whole
+from minrisk.models.unknown.information import worth
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Table
+
+_NO_ARRAYS = (
+    "An array of costs cannot follow the partitions of a Dask DataFrame. "
+    "Put the costs in a column, and name it in the loss."
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,17 @@ def lazy_posteriors(classifier: Classifier, X: Any) -> Any:
     return _mapped(partial(_posteriors, classifier), as_frame(X)).to_dask_array()
 
 
+def lazy_values(classifier: Classifier, tests: Any, loss: Loss | None, X: Any) -> Any:
+    """A Dask array of rows x tests: the values of information."""
+    if getattr(loss, "has_arrays", False):
+        raise InputError(_NO_ARRAYS)
+    return _mapped(partial(_values, classifier, tests, loss), as_frame(X)).to_dask_array()
+
+
 def lazy_decisions(policy: Policy, X: Any) -> Any:
     """A Dask DataFrame of the decisions' columns, aligned with X. Any pass to settle the policy runs now."""
-    if policy.rule.loss.has_arrays:
-        raise InputError(
-            "An array of costs cannot follow the partitions of a Dask DataFrame. "
-            "Put the costs in a column, and name it in the loss."
-        )
+    if policy.has_arrays:
+        raise InputError(_NO_ARRAYS)
     frame = as_frame(X)
     decided = partial(_decided, policy.settled(DaskTables(frame)))
     if not policy.rule.limits:
@@ -75,6 +86,10 @@ def _on_table(work: Callable[[Table], Piece], rows: Any) -> Piece:
 def _posteriors(classifier: Classifier, rows: Any) -> Any:
     posterior = classifier.posterior(as_table(rows), n_jobs=1)  # Dask already runs a task on each core
     return type(rows)(posterior, rows.index, [f"p_{name}" for name in classifier.classes])
+
+
+def _values(classifier: Classifier, tests: Any, loss: Loss | None, rows: Any) -> Any:
+    return type(rows)(worth(classifier, tests, loss, as_table(rows), n_jobs=1), rows.index)
 
 
 def _ones(rows: Any) -> Any:

@@ -12,6 +12,7 @@ from sklearn.base import ClassifierMixin
 
 from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
+from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss
 from minrisk.decision.posteriors import truth_codes
 from minrisk.decision.prevalence.estimate import PriorEstimate
@@ -20,7 +21,9 @@ from minrisk.estimators.encoded_labels import names_of_codes
 from minrisk.estimators.sources import is_dask
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
+from minrisk.models.explaining.working import Working, working
 from minrisk.models.policy import Policy, Tables
+from minrisk.models.unknown.information import worth
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable
@@ -37,26 +40,30 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         shifted = self._core.with_priors(priors)
         return copy(self).set_params(priors=shifted.recipe.priors)._with_core(shifted)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any, unknown: Any = None) -> Array:
         """The most probable class. When mistakes differ in cost, use `decide`."""
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self.predict_proba(X, unknown).argmax(axis=1)
         return self.classes_[best]
 
-    def predict_proba(self, X: Any) -> Any:
-        """Rows x classes, in the order of `classes_`."""
+    def predict_proba(self, X: Any, unknown: Any = None) -> Any:
+        """Rows x classes, in the order of `classes_`.
+
+        In the columns named as `unknown`, a gap or the column's absence means "not known yet".
+        """
+        core = self._awaiting(unknown)
         if type(X) is not np.ndarray and is_dask(X):
             from minrisk.distributed.scoring import lazy_posteriors
 
-            return lazy_posteriors(self._core, X)
-        return self._core.posterior(as_table(X), self.n_jobs)
+            return lazy_posteriors(core, X)
+        return core.posterior(as_table(X), self.n_jobs)
 
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: Any, unknown: Any = None) -> Array:
         """The logarithm of `predict_proba`, accurate also where that rounds to 0."""
-        return self._core.posterior(as_table(X), self.n_jobs, as_logs=True)
+        return self._awaiting(unknown).posterior(as_table(X), self.n_jobs, as_logs=True)
 
-    def predict_proba_one(self, row: Mapping[Any, Any]) -> dict[Any, float]:
+    def predict_proba_one(self, row: Mapping[Any, Any], unknown: Any = None) -> dict[Any, float]:
         """A dict of values gives a dict of probabilities. Write a missing value as None."""
-        core = self._core
+        core = self._awaiting(unknown)
         return dict(zip(core.classes, core.posterior(RecordTable(row)).tolist()[0], strict=True))
 
     def decide(
@@ -65,30 +72,48 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         loss: Loss | None = None,
         capacity: Any = None,
         prices: Any = None,
+        budget: Budget | None = None,
         *,
         priors: Any = None,
+        unknown: Any = None,
+        tests: Any = None,
         reasons: int = 0,
     ) -> Decisions | Any:
         """The action of least expected loss: by `loss`, or else the model's own, or else the 0-1 loss.
 
         `priors` are the class shares among these rows, or "estimate". `reasons` says why, with up to so many
-        columns a row.
+        columns a row. `tests` gives the price of learning a column or a tuple of columns, and adds an action
+        for each, such as "test TSH". Their columns count as `unknown`.
         """
         if loss is None:
             loss = self.loss
         elif isinstance(loss, Loss):
             loss.check(self._core.classes)
-        policy = partial(
-            Policy.of, self._core, loss, capacity=capacity, prices=prices, priors=priors, n_reasons=reasons
-        )
+        limits = {"capacity": capacity, "prices": prices, "budget": budget}
+        core = self._awaiting(unknown)
+        policy = partial(Policy.of, core, loss, **limits, priors=priors, tests=tests, n_reasons=reasons)
         if is_dask(X):
             from minrisk.distributed.scoring import lazy_decisions, note_to_client
 
             return lazy_decisions(policy(n_jobs=1, say=note_to_client), X)
         stated = policy(n_jobs=self.n_jobs)
-        if isinstance(X, pl.LazyFrame) and stated.rule.loss.has_arrays:
+        if isinstance(X, pl.LazyFrame) and stated.has_arrays:
             require_fixed_order(X, "X")
         return stated.decide_all(as_table(X))
+
+    def value_of_information(self, X: Any, tests: Any, loss: Loss | None = None, unknown: Any = None) -> Any:
+        """Rows x tests: how far each test's result is expected to lower the risk. It is 0 for a known value.
+
+        A test is a column or a tuple of columns, which count as `unknown`.
+        """
+        core, loss = self._awaiting(unknown), self.loss if loss is None else loss
+        if is_dask(X):
+            from minrisk.distributed.scoring import lazy_values
+
+            return lazy_values(core, tests, loss, X)
+        if isinstance(X, pl.LazyFrame) and getattr(loss, "has_arrays", False):
+            require_fixed_order(X, "X")
+        return worth(core, tests, loss, as_table(X), self.n_jobs)
 
     def estimate_priors(self, X: Any, level: float = 0.95) -> PriorEstimate:
         """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""
@@ -99,9 +124,13 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         source = Tables(lambda: [as_table(X)])
         return Policy.of(self._core, None, n_jobs=self.n_jobs).estimate_priors(source, level)
 
-    def explain(self, X: Any) -> Explanation:
+    def explain(self, X: Any, unknown: Any = None) -> Explanation:
         """Each column's exact share of each row's log scores."""
-        return explain(self._core, as_table(X))
+        return explain(self._awaiting(unknown), as_table(X))
+
+    def working(self, row: Any, loss: Loss | None = None) -> Working:
+        """One case as a textbook lays it out: the prior, each likelihood, the posterior and the risks."""
+        return working(self._core, row, self.loss if loss is None else loss)
 
     def to_sql(
         self, table: str = "cases", dialect: str = "sqlite", loss: Loss | None = None, keep: Any = None
@@ -115,6 +144,9 @@ class BaseClassifier(ClassifierMixin, BaseModel):
     def priors_(self) -> Array:
         """The class priors in use, in the order of `classes_`."""
         return self._core.priors.copy()
+
+    def _awaiting(self, unknown: Any) -> Classifier:
+        return self._core if unknown is None else self._core.awaiting(unknown)
 
     def _fit(self, X: Any, y: Any, *others: Any, **named: Any) -> Self:
         """Under encoded labels the model learns the classes' names, and shows scikit-learn its codes."""

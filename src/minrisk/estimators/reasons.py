@@ -15,10 +15,12 @@ def reasons(
     loss: Loss | None = None,
     capacity: Any = None,
     prices: Any = None,
+    *,
+    unknown: Any = None,
+    tests: Any = None,
 ) -> list[str] | Any:
     """For each row, in words, why `model.decide` chose its action: up to `n` columns, strongest first."""
     if not isinstance(model, BaseClassifier):
         raise InputError(f"Reasons need a minrisk classifier, not a {type(model).__name__}.")
-    return model.decide(
-        X, loss, capacity, prices, reasons=whole("The number of reasons", n, 1, 10**6)
-    ).reasons
+    n = whole("The number of reasons", n, 1, 10**6)
+    return model.decide(X, loss, capacity, prices, unknown=unknown, tests=tests, reasons=n).reasons

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.limits.budget import Budget
+from minrisk.decision.loss_table import LossTable
 from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.reader import TableFile, open_table
@@ -34,16 +35,15 @@ class Cases:
     ) -> None:
         schema, others = classifier.schema, list(others)
         in_file = dict(zip(schema.names, schema.names, strict=True))
-        if not schema.is_named and not set(schema.used) <= set(file.names):
+        absent = {name for name in classifier.unknown if Matcher(file.names)(name) < 0}
+        used = [name for name in schema.used if name not in absent]
+        if not schema.is_named and not (used and set(used) <= set(file.names)):
+            used = list(schema.used)
             beside = [file.find(name) for name in (target, *others) if name] if target else []
             in_file = _by_position(schema.names, file, beside)
-        self._fitted_names = {in_file[name]: name for name in schema.used if in_file[name] != name}
-        readings = {
-            in_file[name]: _for_kind(schema.reading(name), schema.kinds[name]) for name in schema.used
-        }
-        known = {
-            in_file[name]: words for name, words in known_words(classifier).items() if name in schema.used
-        }
+        self._fitted_names = {in_file[name]: name for name in used if in_file[name] != name}
+        readings = {in_file[name]: _for_kind(schema.reading(name), schema.kinds[name]) for name in used}
+        known = {in_file[name]: words for name, words in known_words(classifier).items() if name in used}
         usual, position_of = replace(schema.usual_reading, type=None), Matcher(readings)
         for name in (name for name in others if position_of(name) < 0):
             readings[name] = replace(
@@ -62,18 +62,21 @@ class Cases:
         cls,
         paths: list[Path],
         classifier: Classifier,
-        loss: Loss,
+        loss: LossTable,
         reading: ReadOptions,
         target: str | None = None,
+        budget: Budget | None = None,
     ) -> "Cases":
-        """With the columns that the loss reads."""
+        """With the columns that the loss and the budget read."""
         file = open_table(paths, reading)
-        if absent := [repr(name) for name in loss.columns if Matcher(file.names)(name) < 0]:
+        priced: list[LossTable | Budget] = [loss] if budget is None else [loss, budget]
+        columns = list(dict.fromkeys(name for own in priced for name in own.columns))
+        if absent := [repr(name) for name in columns if Matcher(file.names)(name) < 0]:
             raise InputError(
                 f"{file.label} has no column {listed(absent)}, which a cost reads. Add the column, or mend "
                 f"the cost in {loss.file or 'the loss'}. The columns are: {listed(file.names, 40)}."
             )
-        return cls(file, classifier, loss.columns, loss.text_columns, target)
+        return cls(file, classifier, columns, {name for own in priced for name in own.text_columns}, target)
 
     def __iter__(self) -> Iterator[tuple[Table, pl.DataFrame]]:
         """Each batch, parsed and as the file has it."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,9 +17,14 @@ from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
+from minrisk.models.unknown.completions import CompletionsTerm
+from minrisk.models.unknown.naming import named_columns
+from minrisk.models.unknown.summing import Summing
+from minrisk.models.unknown.tables import with_columns
+from minrisk.models.unknown.watching import GapWatch
 from minrisk.models.weighing.weights import Weights
 from minrisk.tables.schema import Schema
-from minrisk.tables.table import BLOCK_CELLS, Table
+from minrisk.tables.table import BLOCK_CELLS, Names, Table
 from minrisk.terms.term import Term
 
 _ROWS_WORTH_THREADS = 2048
@@ -44,6 +49,8 @@ class Classifier:
     target: str | None = None
     census: Census = field(default_factory=Census)
     history: History = field(default_factory=History)
+
+    unknown = Names()  # see `awaiting`
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -76,14 +83,50 @@ class Classifier:
         values = np.ones(sum(sizes)) if self.weights is None else self.weights.values
         return list(zip(self.terms, np.split(values, np.cumsum(sizes))[:-1], strict=True))
 
+    @cached_property
+    def summing(self) -> Summing | None:
+        """How the default sums unknown values out. A textbook model's terms do that themselves."""
+        if (term := next((term for term in self.terms if isinstance(term, CompletionsTerm)), None)) is None:
+            return None
+        monotone = tuple(name for own in self.terms if own.role.is_monotone for name in own.columns)
+        lines, watch = term.lines_for(self.classes, self.priors), GapWatch.of(self.terms, term.complete)
+        return Summing(term, lines, watch, self.unknown, monotone)
+
+    def awaiting(self, columns: Any) -> "Classifier":
+        """The same model, for which a gap in these columns, or their absence, means "not known yet"."""
+        named = () if columns is None else named_columns(columns, self.schema.names)
+        if not (
+            added := tuple(name for name in named if name in self.schema.used and name not in self.unknown)
+        ):
+            return self
+        if counts := [name for name in added if self.kinds[name] == "multinomial"]:
+            raise InputError(
+                f"{counts[0]!r} is one of a bag of counts, so it cannot be unknown. Give it as 0."
+            )
+        if (
+            self.weights is not None
+            and not self.summing
+            and any(self.kinds[name] != "text" for name in added)
+        ):
+            raise InputError(
+                "This model does not hold what summing out unknown values needs: it was fitted by an earlier "
+                "release, or on a sparse matrix. Fit it again on a table."
+            )
+        stored = {own.name: getattr(self, own.name) for own in fields(Classifier)}
+        return Awaiting(**stored, unknown=self.unknown + added)
+
+    def aligned(self, table: Table) -> Table:
+        """The table under the fitted names and readings, with any `unknown` column that it lacks."""
+        return self.schema.aligned(with_columns(table, self.unknown, self.schema) if self.unknown else table)
+
     def with_priors(self, priors: Any) -> "Classifier":
         """The same likelihoods under other class priors."""
         shares = dict(zip(self.classes, class_shares(priors, self.classes).tolist(), strict=True))
         return replace(self, recipe=replace(self.recipe, priors=shares))
 
     def posterior(self, table: Table, n_jobs: int | None = None, as_logs: bool = False) -> Array:
-        """Rows x classes."""
-        table = self.schema.aligned(table)
+        """Rows x classes, with unknown values summed out."""
+        table = self.aligned(table)
         scores = np.empty((table.n_rows, len(self.classes)))
         if table.n_rows < _ROWS_WORTH_THREADS and len(table.names) < _ROWS_WORTH_THREADS:
             self._fill(table, scores, as_logs)
@@ -91,6 +134,12 @@ class Classifier:
             size = min(max(_ROWS_WORTH_THREADS, table.n_rows // 4 + 1), BLOCK_CELLS // len(self.classes))
             parts = max(table.blocks(), blocks(table.n_rows, size), key=len)
             deque(in_threads(lambda b: self._fill(table.rows(b), scores[b], as_logs), parts, n_jobs), 0)
+        return scores
+
+    def as_given(self, table: Table) -> Array:
+        """The posterior of a small aligned table, with nothing summed out."""
+        scores = np.empty((table.n_rows, len(self.classes)))
+        self._score(table, scores, as_logs=False)
         return scores
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
@@ -104,9 +153,17 @@ class Classifier:
         return (found for term, weights in self.weighted_terms for found in term.words(table, weights))
 
     def _fill(self, table: Table, scores: Array, as_logs: bool) -> None:
-        scores[:] = self.baseline
         if table.n_rows == 0:
             return
+        self._score(table, scores, as_logs)
+        if (summing := self.summing) is not None:
+            for rows, block, cells in summing.blocks(table):
+                summed = summing.summed(self.as_given, block, cells)
+                summed[summing.knows_nothing(cells, self.schema.used)] = self.priors
+                scores[rows] = np.log(summed.clip(np.finfo(float).tiny)) if as_logs else summed
+
+    def _score(self, table: Table, scores: Array, as_logs: bool) -> None:
+        scores[:] = self.baseline
         for term, weights in self.weighted_terms:
             term.add_scores(table, weights, scores)
         if (row := normalise(scores, as_logs)) >= 0:
@@ -114,3 +171,10 @@ class Classifier:
                 f"Every class gives {table.row_name(row)} probability 0: each has a value there that it "
                 "never had in training. Turn smoothing on with estimate='bayes' and alpha above 0."
             )
+
+
+@dataclass(frozen=True, eq=False)
+class Awaiting(Classifier):
+    """A classifier during one call that names `unknown` columns. It is never saved."""
+
+    unknown: Names = ()

@@ -6,13 +6,14 @@ decides a batch at a time. What concerns one row belongs in `decide`, and what c
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.allocation import Contenders
+from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.prevalence.estimate import PriorEstimate, estimated
 from minrisk.decision.prevalence.mixture import Sums
@@ -23,9 +24,10 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.class_averages import ClassAverages
 from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
+from minrisk.models.unknown.information import table_for_costs
+from minrisk.models.unknown.offers import Offer, Tests
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
-from minrisk.tables.values.equality import Matcher
 
 Piece = TypeVar("Piece")
 Whole = TypeVar("Whole")
@@ -51,9 +53,21 @@ class Tables:
         return join(list(map(work, self.read())))
 
 
+class Stakes(NamedTuple):
+    """A batch as the rule needs it: the loss's `values`, the table that they read, and any tests' worth."""
+
+    posterior: Array
+    costs: Array
+    data: Table
+    offer: Offer | None
+
+
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """All that turns a case into an action. The rule's loss is over the classifier's classes."""
+    """All that turns a case into an action. The rule's loss is over the classifier's classes.
+
+    With `tests`, its last actions are those tests.
+    """
 
     classifier: Classifier
     rule: DecisionRule
@@ -62,6 +76,7 @@ class Policy:
     n_reasons: int = 0
     n_jobs: int | None = None
     estimate: PriorEstimate | None = None
+    tests: Tests | None = None
 
     @classmethod
     def of(
@@ -71,19 +86,25 @@ class Policy:
         *,
         capacity: Mapping[Any, float] | None = None,
         prices: Mapping[Any, float] | None = None,
+        budget: Budget | None = None,
         priors: Any = None,
+        unknown: Any = None,
+        tests: Any = None,
         n_reasons: int = 0,
         n_jobs: int | None = None,
         say: Callable[[str], None] = note,
     ) -> "Policy":
         """Check a caller's settings, before any row is read. `priors` are class shares, or "estimate"."""
-        rule = DecisionRule.of(as_loss(loss, classifier.classes), capacity, prices)
+        loss = as_loss(loss, classifier.classes)
+        offered = None if tests is None else Tests.of(tests, loss, classifier.schema.names)
+        classifier = classifier.awaiting(unknown).awaiting(offered and offered.columns)
+        rule = DecisionRule.of(offered.loss if offered else loss, capacity, prices, budget)
         unfamiliar = UnfamiliarValues(classifier, "Ask for reasons to see the rows.", say)
         estimates_priors = isinstance(priors, str) and priors == ESTIMATE
         if priors is not None and not estimates_priors:
             classifier = classifier.with_priors(priors)
         n_reasons = whole("The number of reasons", n_reasons, 0, 10**6)
-        return cls(classifier, rule, unfamiliar, estimates_priors, n_reasons, n_jobs)
+        return cls(classifier, rule, unfamiliar, estimates_priors, n_reasons, n_jobs, tests=offered)
 
     def settled(self, source: TableSource) -> "Policy":
         """Ready for each of the source's batches. Estimated priors take a pass over it, and so do limits."""
@@ -95,13 +116,23 @@ class Policy:
 
     def decide(self, batch: Table) -> Decisions:
         """One batch of the settled source, whose `positions` say where it stands there."""
-        posterior, costs = self._scored(batch)
-        self.unfamiliar.check(batch)
-        decisions = self.rule.decide(posterior, costs, batch.positions[0] if batch.n_rows else 0)
+        stakes, aligned = self._stakes(batch), self.classifier.aligned(batch)
+        self.unfamiliar.check(aligned)
+        first_row = batch.positions[0] if batch.n_rows else 0
+        decisions = self.rule.decide(stakes.posterior, stakes.costs, first_row, stakes.data)
         if not self.n_reasons:
             return decisions
-        reasons = reasons_for(self.classifier, batch, posterior, costs, decisions, self.n_reasons)
+        acting = self.tests.without(decisions) if self.tests else decisions
+        grounds = stakes.posterior, stakes.costs, acting, self.n_reasons, self.rule.loss.is_gain
+        reasons = reasons_for(self.classifier, aligned, *grounds)
+        if self.tests and stakes.offer:
+            reasons = self.tests.reasons(decisions, stakes.offer, reasons)
         return replace(decisions, reasons=reasons)
+
+    @property
+    def has_arrays(self) -> bool:
+        """Whether a cost, a price or a spend is an array, which ties the policy to the rows of one table."""
+        return self.rule.loss.has_arrays or bool(self.rule.budget and self.rule.budget.has_arrays)
 
     def decide_all(self, table: Table) -> Decisions:
         """A whole table in memory, whose limits need no pass of their own."""
@@ -112,7 +143,7 @@ class Policy:
         model, averages = self.classifier, ClassAverages.of(self.classifier)
 
         def of_batch(batch: Table) -> tuple[Array, Sums | None]:
-            return self._posterior(batch), averages.sums(batch) if averages else None
+            return self._posterior(batch), averages.sums(model.aligned(batch)) if averages else None
 
         def of_all(batches: list[Any]) -> PriorEstimate:
             posteriors, sums = zip(*batches, strict=True)
@@ -141,11 +172,15 @@ class Policy:
     def _posterior(self, batch: Table) -> Array:
         return self.classifier.posterior(batch, self.n_jobs)
 
-    def _scored(self, batch: Table) -> tuple[Array, Array]:
-        """(Posteriors, costs). Costs read a column as the model does, unless the model renames it."""
-        aligned, loss = self.classifier.schema.aligned(batch), self.rule.loss
-        is_renamed = loss.columns and min(map(Matcher(aligned.names), loss.columns)) < 0
-        return self._posterior(aligned), loss.values(batch.n_rows, batch if is_renamed else aligned)
+    def _stakes(self, batch: Table) -> Stakes:
+        aligned, loss, budget = self.classifier.aligned(batch), self.rule.loss, self.rule.budget
+        data = table_for_costs((*loss.columns, *(budget.columns if budget else ())), batch, aligned)
+        posterior, costs = self._posterior(aligned), loss.values(batch.n_rows, data)
+        offer = (
+            self.tests.offer(self.classifier, aligned, posterior, costs, self.n_jobs) if self.tests else None
+        )
+        return Stakes(posterior, offer.costs if offer else costs, data, offer)
 
     def _contenders(self, batch: Table) -> Contenders:
-        return self.rule.contenders(*self._scored(batch))
+        posterior, costs, data, _ = self._stakes(batch)
+        return self.rule.contenders(posterior, costs, data)

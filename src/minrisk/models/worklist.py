@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from minrisk.decision.decisions import Decisions, _making_way
+from minrisk.decision.decisions import Decisions, making_way
 from minrisk.decision.thresholds import idle_action, limited_actions
 from minrisk.language.catalogue import ENGLISH
 from minrisk.models.explaining.reasons import displaced
@@ -32,7 +32,7 @@ def worklist(policy: Policy, batches: Iterable[tuple[Table, Decisions, pl.DataFr
         if decisions.prices:
             notes = pl.Series("note", [ENGLISH("reasons.no_room", action=action) for action in actions])
             added.append(notes.gather(risks.argmin(axis=1)).set(pl.Series(~displaced(decisions)), None))
-        beside = _making_way(beside, ["rank", *(column.name for column in added)])
+        beside = making_way(beside, ["rank", *(column.name for column in added)])
         frame = decisions.to_frame(beside if beside.width else None)
         for offset, column in enumerate(added, frame.get_column_index("action") + 1):
             frame.insert_column(offset, column)

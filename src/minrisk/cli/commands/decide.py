@@ -8,16 +8,20 @@ from typer import Argument, Option
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.options.reading import with_read_options
 from minrisk.cli.options.settings import (
+    BudgetOption,
     CapacityOption,
     JobsOption,
     LabelsOption,
     LossOption,
     ModelArgument,
     RejectOption,
+    SpendOption,
+    budget_of,
     number,
     numbers_by_name,
     stated_loss,
 )
+from minrisk.cli.options.unknown import TestOption, UnknownOption, priced_tests
 from minrisk.errors import InputError
 from minrisk.files.options import ReadOptions
 
@@ -32,10 +36,14 @@ def decide(
     loss: LossOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
+    budget: BudgetOption = None,
+    spend: SpendOption = None,
     price: Annotated[
         list[str] | None,
         Option(metavar="ACTION=PRICE", help="Follow an earlier capped run, row by row. Repeatable."),
     ] = None,
+    unknown: UnknownOption = None,
+    test: TestOption = None,
     priors: Annotated[
         list[str] | None,
         Option(
@@ -55,6 +63,9 @@ def decide(
     reasons: Annotated[
         int, Option(metavar="N", min=0, help="Say why, with up to N columns for each row.")
     ] = 0,
+    sort: Annotated[
+        bool, Option("--sort", help="Give a list to work down, best first, with rank and expected_saving.")
+    ] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .parquet or .xlsx file to write.")
     ] = None,
@@ -66,6 +77,8 @@ def decide(
     Writes the input's columns, then action, risk and p_<class>.
 
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
+
+    Example: minrisk decide my.model new.xlsx --capacity call=200 --sort --reasons 3 -o list.xlsx
     """
     from minrisk.compute.threads import in_background
     from minrisk.decision.decisions import Totals
@@ -73,6 +86,7 @@ def decide(
     from minrisk.files.writing.writer import table_writer
     from minrisk.models.cases import Cases, target_of
     from minrisk.models.policy import ESTIMATE, Policy, Tables
+    from minrisk.models.worklist import worklist
     from minrisk.storage.model_file import read_model
 
     if as_json and (output is None or str(output) == "-"):
@@ -85,9 +99,10 @@ def decide(
         raise InputError(
             "--max-error and --held-out go together: the promise rests on labelled, held-out rows."
         )
-    if held_out and any([loss, reject, capacity, price, priors]):
+    if held_out and any([loss, reject, capacity, budget, spend, price, priors, test]):
         raise InputError(
-            "--max-error sets the whole rule. Leave out --loss, --reject, --capacity, --price and --priors."
+            "--max-error sets the whole rule. Leave out --loss, --reject, --capacity, --budget, --spend, "
+            "--price, --priors and --test."
         )
 
     classifier = read_model(model)
@@ -97,30 +112,39 @@ def decide(
         costs,
         capacity=numbers_by_name(capacity, "--capacity"),
         prices=numbers_by_name(price, "--price"),
+        budget=budget_of(budget, spend, is_priced=bool(price)),
+        unknown=unknown,
+        tests=priced_tests(test),
         priors=ESTIMATE if priors == [ESTIMATE] else numbers_by_name(priors, "--priors"),
         n_reasons=reasons,
         n_jobs=jobs,
     )
-    cases, promise, totals = Cases.to_decide(data, classifier, costs, reading), None, Totals()
+    cases = Cases.to_decide(data, policy.classifier, policy.rule.loss, reading, budget=policy.rule.budget)
+    promise, totals, listed = None, Totals(), []
 
     inputs = [model, *data, *filter(None, [loss, held_out])]
-    with table_writer(output, inputs=inputs) as writer, progress("Deciding") as reached:
+    with table_writer(output, inputs=inputs, like=cases.file) as writer, progress("Deciding") as reached:
         if held_out and max_error is not None:
             levels = number(max_error, "--max-error"), number(confidence, "--confidence")
             target = target_of(classifier, target)
-            labelled = Cases.to_decide([held_out], classifier, costs, reading, target)
+            labelled = Cases.to_decide([held_out], policy.classifier, costs, reading, target)
             source = Tables(lambda: (table for table, _ in labelled))
             policy, promise = policy.promising(source, labelled.file.read()[target], *levels)
         policy = policy.settled(Tables(lambda: (table for table, _ in cases)))
         with in_background(writer.write) as write:
             for table, as_typed in cases:
                 decisions = policy.decide(table)
-                write(decisions.to_frame(as_typed))
+                if sort:
+                    listed.append((table, decisions, as_typed))
+                else:
+                    write(decisions.to_frame(as_typed))
                 reached(f"{totals.add(decisions).n_rows:,} rows")
+            if sort:
+                write(worklist(policy, listed))
 
     shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
     if as_json:
-        figures = {name: getattr(totals, name) for name in ("n_rows", "counts", "expected_loss", "prices")}
+        figures = totals.to_dict()
         intervals = policy.estimate and policy.estimate.interval
         print_json(
             figures | {"priors": shares, "prior_intervals": intervals, "promise": promise and vars(promise)}

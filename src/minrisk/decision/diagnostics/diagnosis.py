@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from minrisk.compute.jit import Array
+from minrisk.decision.diagnostics.information import value_of_outcomes
 from minrisk.decision.diagnostics.sensitivity import Rate, Record, as_prevalence, as_rates, draws
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
@@ -174,8 +175,7 @@ def _decided(found: Diagnosis, belief: _Belief, retest: Test, loss: Loss) -> Dia
     now = decide([[found.posterior, 1 - found.posterior]], loss, loss.truths)
     total = logsumexp(belief.log_joint())
     outcomes = np.exp([belief.after(retest, sign).log_joint() - total for sign in (True, False)])
-    risks_after = outcomes @ loss.values(1)[:, :, 0].T
-    saving = (risks_after[:, now.choice[0]] - risks_after.min(axis=1)).sum()
+    saving = value_of_outcomes(np.ones((1, 2)), outcomes[None], loss.values(1))[0]
     risks = dict(zip(now.actions, now.risks[0].tolist(), strict=True))
     return replace(found, action=now.actions[now.choice[0]], risks=risks, value_of_test=float(saving))
 

@@ -14,6 +14,7 @@ from minrisk.models.fitting.survey import Survey
 from minrisk.models.plans.default.plan import default_plan, searched_columns
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.plans.textbook import naive_terms
+from minrisk.models.unknown.plan import completions_terms
 from minrisk.models.weighing.additive import with_points
 from minrisk.models.weighing.correction import Scored, corrected
 from minrisk.models.weighing.learning import weighed
@@ -46,7 +47,7 @@ def fitted_default(
     terms, sample, grid, signs = default_plan(recipe, schema, survey.sample, larger, n_jobs)
     if not terms:
         return counted(terms)
-    fitted, scores = weighed(counted(terms), sample, n_jobs)
+    fitted, scores = weighed(counted(terms + completions_terms(schema, grid, sample)), sample, n_jobs)
     rows = Scored(grid.codes(sample.table), sample.labels, scores)
     if not recipe.interactions:
         return with_points(fitted, grid, rows.balanced(fitted.observed))

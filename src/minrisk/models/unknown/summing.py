@@ -1,0 +1,133 @@
+"""The default classifier's posterior with unknown values summed out.
+
+Its weighted terms have no joint distribution, so the whole posterior is averaged over completions:
+P(class | known) = sum over completions of weight * P(class | known, completion).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.compute.threads import blocks
+from minrisk.models.unknown.completions import CompletionsTerm
+from minrisk.models.unknown.conditioning import PASSED_OVER, WANTED
+from minrisk.models.unknown.drawing import drawn
+from minrisk.models.unknown.tables import CompletedTable, Filling
+from minrisk.models.unknown.watching import GapWatch
+from minrisk.tables.table import Names, Table
+
+Posterior = Callable[[Table], Array]  # of each row as it stands
+N_COMPLETIONS, N_OUTCOMES = 12, 24
+_CELLS_AT_ONCE = 1 << 19
+
+
+class Completions(NamedTuple):
+    """Row i of `table` completes the block's row `owners[i]`, in their order, and has the `weights[i]`."""
+
+    table: Table
+    owners: Array
+    weights: Array
+
+    def mean(self, values: Array) -> Array:
+        """For each of the block's rows, from values that have the completions on the first axis."""
+        firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        return np.add.reduceat((values.T * self.weights).T, firsts)
+
+
+@dataclass(frozen=True, eq=False)
+class Summing:
+    """`lines` are `term.lines_for` the model. No completion depends on the value of a column that is `apart`."""
+
+    term: CompletionsTerm
+    lines: Array
+    watch: GapWatch
+    unknown: Names
+    apart: Names
+
+    def blocks(self, table: Table, n_each: int = N_COMPLETIONS) -> Iterator[tuple[Array, Table, Array]]:
+        """The rows that have unknown values, some at a time: (their positions, they, their `cells`)."""
+        is_incomplete = self.watch.incomplete(table)
+        if self.unknown:
+            is_pending = (self.term.grid.codes(table)[self._is_declared] == 0).any(axis=0)
+            is_incomplete = is_pending if is_incomplete is None else is_pending | is_incomplete
+        if is_incomplete is None or not len(rows := np.flatnonzero(is_incomplete)):
+            return
+        cells, size = self.cells(table), max(16, _CELLS_AT_ONCE // (n_each * len(self.term.columns)))
+        for block in blocks(len(rows), size):
+            some = rows[block]
+            yield some, table if len(some) == table.n_rows else table.rows(some), cells.take(some, axis=1)
+
+    def cells(self, table: Table) -> Array:
+        """The term's columns x rows of int32: the cell, or WANTED, or PASSED_OVER if it tells nothing."""
+        codes = self.term.grid.codes(table)
+        return self._meanings.take(codes + self.term.starts[:-1, None])
+
+    def summed(self, posterior: Posterior, block: Table, cells: Array) -> Array:
+        """Rows x classes."""
+        completions = self.completions(block, cells)
+        return completions.mean(posterior(completions.table))
+
+    def knows_nothing(self, cells: Array, used: Names) -> Array:
+        """For each row, whether all the columns that the model reads are unknown."""
+        return np.asarray((cells == WANTED).sum(axis=0) == len(used))
+
+    def completions(self, block: Table, cells: Array) -> Completions:
+        """Of each of the block's rows."""
+        return self._completed(block, np.arange(block.n_rows), cells, cells == WANTED, _shifts(cells))
+
+    def outcomes(self, posterior: Posterior, block: Table, cells: Array, test: Names) -> Array:
+        """Rows x outcomes x classes: P(what the test shows, class | known). Other unknowns are summed out."""
+        is_wanted, shifts = cells == WANTED, _shifts(cells)
+        is_tested = is_wanted & np.isin(self.term.columns, test)[:, None]
+        first = np.where(is_wanted & ~is_tested, np.int32(PASSED_OVER), cells)
+        draws, weights = drawn(self.term, self.lines, first, N_OUTCOMES, shifts)
+        rows, outcomes = np.nonzero(weights * is_tested.any(axis=0)[:, None])
+        joint = np.zeros((*weights.shape, self.lines.shape[1] - 1))
+        if len(rows):
+            shown = cells.take(rows, axis=1)
+            for j in np.flatnonzero(is_tested.any(axis=1)):
+                np.copyto(shown[j], draws[j, rows, outcomes], where=is_tested[j, rows])
+            # A row's outcomes share its shift, so that chance does not pass for information.
+            after = self._completed(block, rows, shown, is_wanted.take(rows, axis=1), shifts[rows])
+            joint[rows, outcomes] = after.mean(posterior(after.table)) * weights[rows, outcomes, None]
+        return joint
+
+    def _completed(
+        self, block: Table, rows: Array, cells: Array, is_filled: Array, shifts: Array
+    ) -> Completions:
+        """Of the block's `rows`. What `is_filled` gets its entry in `cells`, or a draw if that is WANTED."""
+        if (cells == WANTED).any():
+            draws, weights = drawn(self.term, self.lines, cells, N_COMPLETIONS, shifts)
+        else:
+            draws, weights = cells[:, :, None], np.ones((len(rows), 1))
+        kept, fillings = np.flatnonzero(weights), {}
+        owners = kept // weights.shape[1]
+        for j in np.flatnonzero(is_filled.any(axis=1)):
+            own = draws[j].take(kept)
+            fillings[self.term.columns[j]] = Filling(self.term.values[j], own, is_filled[j].take(owners))
+        return Completions(CompletedTable(block, rows[owners], fillings), owners, weights.take(kept))
+
+    @cached_property
+    def _is_declared(self) -> Array:
+        return np.isin(self.term.columns, self.unknown)
+
+    @cached_property
+    def _meanings(self) -> Array:
+        """What `cells` makes of each of the term's cells."""
+        term, sizes = self.term, self.term.grid.sizes
+        meanings = np.arange(term.starts[-1]) - term.starts[:-1].repeat(sizes)
+        meanings[(term.dependence.shares[0] == 0) | np.isin(term.columns, self.apart).repeat(sizes)] = (
+            PASSED_OVER
+        )
+        meanings[term.starts[:-1][np.isin(term.columns, (*self.unknown, *term.complete))]] = WANTED
+        return meanings.astype(np.int32)
+
+
+def _shifts(cells: Array) -> Array:
+    """A number in [0, 1) that follows from each row's cells, so that the errors of sampling cancel over rows."""
+    factors = np.cumprod(np.full(len(cells), 0x9E3779B1, np.uint32), dtype=np.uint32)
+    return (cells.view(np.uint32) * factors[:, None]).sum(axis=0, dtype=np.uint32) / 2.0**32
