@@ -14,9 +14,13 @@ from minrisk.tables.values.equality import Matcher
 from minrisk.tables.values.stored import in_microseconds, require_threads, stored_type
 
 
-def evaluated(text: str, cost: Step, table: Table | None) -> Array:
-    """Refuses a row without a finite cost. `text` is what the user wrote."""
-    wanted = cost.cells()
+def evaluated(text: str, cost: Step, table: Table | None, given: dict[str, Array] | None = None) -> Array:
+    """Refuses a row without a finite cost. `text` is what the user wrote.
+
+    A column that is `given` as outcomes x rows is not the table's, and the cost then has that shape.
+    """
+    given = given or {}
+    wanted = [(view, name) for view, name in cost.cells() if name not in given]
     if table is None:
         columns = listed(dict.fromkeys(name for _, name in wanted))
         raise InputError(f"The cost {text!r} reads {columns}. Pass the table as data=.")
@@ -27,6 +31,8 @@ def evaluated(text: str, cost: Step, table: Table | None) -> Array:
             f"Its columns are: {listed(table.names, 30)}. Put a name with spaces or signs in double quotes."
         )
     cells = {(view, name): _view(table, table.names[find(name)], view) for view, name in wanted}
+    if given:
+        return _at_outcomes(text, cost, table, cells, given)
     values = np.broadcast_to(computed(cost, cells), table.n_rows)
     if not np.isfinite(values).all():
         row = int(np.argmin(np.isfinite(values)))
@@ -38,6 +44,21 @@ def evaluated(text: str, cost: Step, table: Table | None) -> Array:
         raise InputError(
             f"The cost {text!r} has no finite value in {table.row_name(row)}, where {where}. "
             f"Mend the row, or give it a cost of its own, as in: {_with_fallback(text, cost, shown)}"
+        )
+    return values
+
+
+def _at_outcomes(text: str, cost: Step, table: Table, cells: dict[Any, Any], given: dict[str, Array]) -> Array:
+    views = [(view, name) for view, name in cost.cells() if name in given]
+    if any(view not in ("number", "own") for view, _ in views):
+        raise InputError(f"The cost {text!r} reads the outcome as a text. Use it as a number.")
+    outcomes = given[views[0][1]]
+    values = np.broadcast_to(computed(cost, cells | dict.fromkeys(views, outcomes)), outcomes.shape)
+    if not np.isfinite(values).all():
+        point, row = np.argwhere(~np.isfinite(values))[0]
+        raise InputError(
+            f"The cost {text!r} has no finite value in {table.row_name(row)}, if {views[0][1]} is "
+            f"{outcomes[point, row]:.6g}. Mend the row, or give a fallback, as in: COALESCE({text}, 0)"
         )
     return values
 

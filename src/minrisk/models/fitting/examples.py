@@ -10,6 +10,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
 from minrisk.models.fitting.labelling import checked_classes, classes_of_labels
+from minrisk.statistics.amounts import QUANTITY, OneClass, with_amounts
 from minrisk.statistics.labels import Labels, totals_by_code
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column, as_table
@@ -28,6 +29,7 @@ class Examples:
     """A table with each row's class and weight. Code -1 marks a row that has no label or no weight.
 
     `groups` has a uint64 for each row, equal where rows are of one unit, in any batch. 0 is a unit by itself.
+    Where the target is a quantity, it is in `amounts`, and there is one class.
     """
 
     table: Table
@@ -36,6 +38,7 @@ class Examples:
     weights: Array | None
     n_unlabelled: int = 0
     groups: Array | None = None
+    amounts: Array | None = None
 
     @classmethod
     def of(
@@ -43,7 +46,7 @@ class Examples:
     ) -> "Examples":
         """Check what a user passes to `fit`. The table is not copied. Labels match the `known` classes."""
         if y is None:
-            raise InputError("A classifier requires y to be passed, but the target y is None.")
+            raise InputError("A model requires y to be passed, but the target y is None.")
         table, column = as_table(X), as_column(y, "y")
         if column.n_rows != table.n_rows:
             raise InputError(
@@ -51,8 +54,14 @@ class Examples:
             )
         for what, part in ("y", y), ("sample_weight", sample_weight), ("groups", groups):
             require_same_order(X, part, what)
-        (codes,), (levels,) = categories = _label_categories(column, known)
         weights = None if sample_weight is None else _checked_weights(sample_weight, table.n_rows)
+        units = None if groups is None else _group_keys(groups, table.n_rows)
+        if isinstance(known, OneClass):
+            amounts = np.array(column.numbers(column.names)[:, 0], float) + 0.0
+            is_out = np.isnan(amounts) | (weights is not None and weights == 0)
+            n_unlabelled = int(np.isnan(amounts).sum())
+            return cls(table, QUANTITY, -is_out.astype(np.int32), weights, n_unlabelled, units, amounts)
+        (codes,), (levels,) = categories = _label_categories(column, known)
         totals = totals_by_code(codes, weights, len(levels))
         found = [value for code, value in enumerate(levels) if totals[code] > 0 and value is not None]
         classes = checked_classes(found, table.n_rows)
@@ -66,7 +75,6 @@ class Examples:
             and column.column(column.names[0]).dtype.is_float()
         ):
             classes = tuple(map(float, classes))
-        units = None if groups is None else _group_keys(groups, table.n_rows)
         return cls(table, classes, codes, weights, n_unlabelled, units)
 
     def starting_at(self, first_row: int) -> "Examples":
@@ -78,6 +86,7 @@ class Examples:
         table, codes = self.table.rows(which), self.codes[which]
         weights = np.ones(len(codes)) if self.weights is None else self.weights[which]
         labels = Labels(codes, weights, len(self.classes), self.classes)
+        labels = with_amounts(labels, None if self.amounts is None else self.amounts[which])
         if len(codes) and codes.min() < 0:
             kept = np.flatnonzero(codes >= 0)
             return table.rows(kept), labels[kept]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from minrisk.errors import InputError, listed
+from minrisk.statistics.amounts import OneClass
 from minrisk.tables.values.equality import Matcher, in_order, spelled_as
 from minrisk.tables.values.reading import MISSING
 from minrisk.tables.values.words import respellings, variants
@@ -38,7 +39,7 @@ def classes_of_labels(counts: Mapping[Any, int], known: Sequence[Any], are_final
 
 def spellings_of_classes(counts: Mapping[Any, int], known: tuple[Any, ...]) -> tuple[Any, ...]:
     """The known classes and those of all batches' labels, so that every batch spells them alike."""
-    if not any(isinstance(label, str) for label in counts):
+    if isinstance(known, OneClass) or not any(isinstance(label, str) for label in counts):
         return known
     found = classes_of_labels(counts, known, are_final=False).values()
     return checked_classes({*known, *found} - {None}, float("inf"))
@@ -62,6 +63,6 @@ def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
         raise InputError(
             f"The target has {len(classes):,} distinct values ({listed(classes, 3)}), so it looks "
             f"continuous or like an ID. Choose a column of at most {MOST_CLASSES:,} classes, "
-            "group the values, or use regression."
+            "group the values, or model a quantity: BayesRegressor, or --target-kind quantity."
         )
     return classes

@@ -7,6 +7,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.models.fitting.examples import Examples, united_classes
+from minrisk.statistics.amounts import amounts_of, with_amounts
 from minrisk.statistics.labels import Labels, among_classes, totals_by_code
 from minrisk.tables.adapters.frames import stacked
 from minrisk.tables.table import Table
@@ -69,6 +70,8 @@ class Sample:
         labels = Labels(
             codes, np.concatenate([self.labels.weights, other.labels.weights]), len(classes), classes
         )
+        if (amounts := amounts_of(self.labels)) is not None:
+            labels = with_amounts(labels, np.append(amounts, amounts_of(other.labels)))  # type: ignore[arg-type]
         tickets = np.concatenate([self.tickets, other.tickets])
         table = stacked([self.table, other.table])
         size, groups = min(self.size, other.size), np.append(self.groups, other.groups)

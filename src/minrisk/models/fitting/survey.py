@@ -11,6 +11,7 @@ from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.census import Census
 from minrisk.models.observations.likeness import Likeness, mixed
 from minrisk.models.observations.observations import Observations
+from minrisk.statistics.amounts import amounts_of
 from minrisk.tables.kinds import IDENTIFIER
 from minrisk.tables.schema import Overrides, Schema
 
@@ -76,6 +77,7 @@ class Survey:
 
 def fingerprint(sample: Sample, likeness: Likeness) -> tuple[int, ...]:
     """A hash of the labelled rows in any order, or none if so few could well be seen again."""
+    likeness = likeness.with_amounts(amounts_of(sample.labels), sample.labels.weights)
     distinct = np.unique(likeness.keys, return_index=True)[1]
     if -likeness.log_chances[distinct].sum() < _NATS_OF_A_FINGERPRINT:
         return ()

@@ -62,6 +62,13 @@ class Likeness:
         nothing = np.empty((0, n_rows), np.float32)
         return cls(np.arange(n_rows, dtype=np.uint64) * _ODD, np.full(n_rows, -100.0), nothing, nothing)
 
+    def with_amounts(self, amounts: Array | None, weights: Array) -> "Likeness":
+        """Where the target is a quantity, equal rows have an equal one, which is as surprising as any cell."""
+        if amounts is None:
+            return self
+        log_chances = self.log_chances + np.log(_ranked(amounts, weights / weights.sum())[1])
+        return Likeness(mixed(self.keys, amounts.view(np.uint64)), log_chances, self.places, self.masses)
+
     def rows(self, which: Array) -> "Likeness":
         """Some of the rows."""
         places, masses = (values.take(which, axis=1) for values in (self.places, self.masses))

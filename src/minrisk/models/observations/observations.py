@@ -1,6 +1,6 @@
 """The observations among some labelled rows. docs/observations.md gives the rule."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from minrisk.compute.jit import Array
 from minrisk.models.observations.copies import Patterns
 from minrisk.models.observations.likeness import Likeness
 from minrisk.models.observations.relatives import related
+from minrisk.statistics.amounts import amounts_of, levels_of
 from minrisk.statistics.labels import Labels
 
 # Fewer rows than this for each observation, of the table or of one class, change nothing that matters.
@@ -33,13 +34,14 @@ class Observations:
         if groups is not None:
             groups = np.where(groups == 0, 2 * np.arange(len(groups), dtype=np.uint64), groups)
         n_rows = float((1 / rates[labels.codes]).sum())
+        likeness = likeness.with_amounts(amounts_of(labels), labels.weights)
         patterns = Patterns.of(likeness, labels, groups, n_rows)
-        weights, codes = np.bincount(patterns.of_row, labels.weights), labels.codes[patterns.firsts]
+        distinct = replace(labels[patterns.firsts], weights=np.bincount(patterns.of_row, labels.weights))
         if groups is None:
-            units = related(likeness.rows(patterns.firsts), codes, len(labels) / n_rows)
+            units = related(likeness.rows(patterns.firsts), levels_of(distinct), len(labels) / n_rows)
         else:
             units = np.unique(groups[patterns.firsts], return_inverse=True)[1]
-        return cls(patterns, Labels(codes, weights, labels.n_classes, labels.classes), units, rates)
+        return cls(patterns, replace(distinct, units=None), units, rates)
 
     @property
     def counts(self) -> Array:
@@ -50,9 +52,10 @@ class Observations:
         codes, sizes = self.labels.codes, self.patterns.observations
         if self.units is not None:
             in_unit = np.bincount(self.units, sizes)[self.units]
-            alike = np.unique(self.units * self.labels.n_classes + codes, return_inverse=True)[1]
+            levels = levels_of(self.labels)
+            alike = np.unique(self.units * (int(levels.max()) + 1) + levels, return_inverse=True)[1]
             agreement = sizes @ (np.bincount(alike, sizes)[alike] - 1) / max(float(sizes @ (in_unit - 1)), 1)
-            chance = float(((np.bincount(codes, sizes) / sizes.sum()) ** 2).sum())
+            chance = float(((np.bincount(levels, sizes) / sizes.sum()) ** 2).sum())
             sizes = sizes / (1 + (in_unit - 1) * np.clip((agreement - chance) / (1 - chance + 1e-12), 0, 1))
         return np.bincount(codes, sizes, self.labels.n_classes)
 

@@ -1,0 +1,51 @@
+"""Which columns the grid reads, which are items, and which give a quantity away."""
+
+import numpy as np
+
+from minrisk.compute.jit import Array
+from minrisk.models.explaining.leaks import leaks
+from minrisk.models.plans.default.calendar import with_times
+from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
+from minrisk.models.quantities.parts.items import Items
+from minrisk.models.quantities.parts.part import Lesson
+from minrisk.statistics.amounts import Amounts, levels_of
+from minrisk.statistics.labels import Labels
+from minrisk.tables.schema import Schema
+from minrisk.tables.table import Table
+from minrisk.terms.binned.grid import MOST_BINS, Grid
+from minrisk.terms.term import Contingency
+
+_LEAKING_CORRELATION, _FEWEST_ROWS = 0.998, 20
+
+
+def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Grid, Items]:
+    """The items have no coefficients yet. Of very many columns, the grid keeps those that surely matter."""
+    counts = schema.of_kind("multinomial") if sample.is_sparse else ()
+    times, texts, categorical = (tuple(sorted(schema.of_kind(kind))) for kind in ("time", "text", "categorical"))
+    numeric = tuple(sorted(set(schema.used).difference(times, texts, categorical, counts)))
+    if len(counts) <= MOST_COLUMNS:
+        numeric, counts = numeric + counts, ()
+    if len(numeric) + len(categorical) > MOST_COLUMNS:
+        halves = Labels(levels_of(labels), labels.weights, 2)
+        numeric, categorical = screened(numeric, categorical, sample, halves)
+    grid = Grid.planned(sample, labels, numeric, categorical)
+    large = tuple(name for name, own in zip(categorical, grid.levels, strict=True) if len(own) == MOST_BINS)
+    grid = with_times(grid, times, sample, labels)
+    grid = grid.having([j for j, name in enumerate(grid.columns) if name not in large])
+    return without_repeats(grid, sample), Items(large, texts, times, counts, np.zeros(0), np.zeros(0))
+
+
+def leaking(lesson: Lesson, values: Array, sides: Array) -> dict[str, bool]:
+    """Columns that all but rank the outcomes or tell those at an atom, each with whether its gaps do it."""
+    grid, found = lesson.grid, {}
+    if len(set(grid.columns)) < 2 or len(values) < _FEWEST_ROWS or not np.ptp(values):
+        return {}
+    ordered, tables = np.sort(values), []
+    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+    for j, codes in enumerate(grid.codes(lesson.table)):
+        counts = np.bincount(2 * codes.astype(int) + (sides != 0), minlength=2 * grid.sizes[j]).reshape(-1, 2)
+        tables.append(Contingency(grid.columns[j], counts.astype(float), j < len(grid.numeric)))
+        places = np.cumsum(counts.sum(axis=1)) - counts.sum(axis=1) / 2
+        if j < len(grid.numeric) and abs(np.corrcoef(places[codes], ranks)[0, 1]) > _LEAKING_CORRELATION:
+            found[grid.columns[j]] = False
+    return found | dict(leaks(tables))
