@@ -24,7 +24,7 @@ main_job() {
 }
 
 uv build --quiet --wheel --out-dir dist "$checkout"
-uv venv --quiet --python '>=3.11,<3.15' env
+uv venv --quiet --python "$(cat "$checkout/.python-version")" env
 uv pip install --quiet --python env dist/*.whl
 main_job >/dev/null
 
@@ -32,12 +32,12 @@ uv pip uninstall --quiet --python env minrisk
 uv pip install --quiet --python env "git+file://$checkout"
 main_job >/dev/null
 
-# The oldest Python and the oldest release of each dependency that pyproject.toml allows.
+# The newest Python, with the oldest release of each dependency that pyproject.toml allows.
 rm -rf env
-uv venv --quiet --python 3.11 env
+uv venv --quiet --python 3.15 env
 uv pip install --quiet --python env --resolution lowest-direct -r "$checkout/pyproject.toml" --extra dask
 uv pip install --quiet --python env --no-deps dist/*.whl
 export NUMBA_CACHE_DIR="$work/oldest-kernels"
 main_job >/dev/null
 env/bin/python "$checkout/.ci/smoke.py"
-echo "The wheel and the git URL both install and run, and so do the oldest dependencies."
+echo "The wheel and the git URL both install and run, and so do the oldest dependencies on Python 3.15."

@@ -28,8 +28,13 @@ def updated(model, rows, size):
 
 @pytest.mark.parametrize("size", [300, 1500, 3000])
 def test_a_row_counts_by_its_age_however_the_rows_came(size):
-    rows = stream(3000, 1).with_columns(y=pl.when(pl.int_range(3000) < 2000).then("y").otherwise(pl.lit("new")))
-    model, weights = updated(mr.BayesClassifier(half_life=400), rows, size), 0.5 ** (np.arange(3000)[::-1] / 400)
+    rows = stream(3000, 1).with_columns(
+        y=pl.when(pl.int_range(3000) < 2000).then("y").otherwise(pl.lit("new"))
+    )
+    model, weights = (
+        updated(mr.BayesClassifier(half_life=400), rows, size),
+        0.5 ** (np.arange(3000)[::-1] / 400),
+    )
     expected = [weights[(rows["y"] == name).to_numpy()].sum() for name in model.classes_]
     assert model.classifier_.totals == pytest.approx(expected)
     assert "fitted on 3,000 rows" in str(model.describe())
@@ -39,7 +44,9 @@ def test_it_keeps_up_with_a_drifting_stream():
     old, new = stream(13_000, np.pi).iter_slices(12_000)
     window = min(mr.score(mr.BayesClassifier().fit(old[-n:], "y"), new, "y").log_loss for n in (700, 2000))
     for size in 500, 6000, 12_000:
-        assert mr.score(updated(mr.BayesClassifier(half_life=500), old, size), new, "y").log_loss < 1.1 * window
+        assert (
+            mr.score(updated(mr.BayesClassifier(half_life=500), old, size), new, "y").log_loss < 1.1 * window
+        )
     assert mr.score(updated(mr.BayesClassifier(), old, 2000), new, "y").log_loss > 1.3 * window
 
 

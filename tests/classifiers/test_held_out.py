@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 import minrisk as mr
-from minrisk.models.fitting.examples import Examples
+from minrisk.models.observations.examples import Examples
 from minrisk.models.weighing.solver import Margins, most_probable
 from minrisk.statistics.counts import Counts
 from minrisk.statistics.labels import Labels

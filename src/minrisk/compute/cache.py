@@ -29,7 +29,7 @@ class KernelCache(caching.NullCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         try:
             self._on_disk().save_overload(sig, data)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             _say(
                 "The compiled code cannot be saved, so each run will compile it again. "
                 "Set NUMBA_CACHE_DIR to a folder that is writable and has room."

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numpy.typing import NDArray
@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from minrisk.compute.cache import KernelCache
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would assume that no value is NaN, and NaN is how a missing number is written.
 _FASTMATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _njit: Any = numba.njit  # its stubs lack the options for wrappers
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a serial loop that releases the GIL and may reorder its arithmetic.
 
     Threads come from `compute.threads`: Numba's own do not survive both forks and concurrent calls.
@@ -26,12 +25,12 @@ def kernel(function: Function) -> Function:
     return _compiled(function, fastmath=_FASTMATH)
 
 
-def exact_kernel(function: Function) -> Function:
+def exact_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """As `kernel`, with arithmetic done as written: for code that relies on its rounding."""
     return _compiled(function, fastmath=False)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small helper into the kernels that call it."""
     return _njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
@@ -51,7 +50,7 @@ def skip_search_for_blas() -> None:
             del sys.modules[name]
 
 
-def _compiled(function: Function, fastmath: set[str] | bool) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, fastmath: set[str] | bool) -> Function:
     compiled = _njit(function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True)
     compiled._cache = KernelCache(function)
     return compiled

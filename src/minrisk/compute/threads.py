@@ -8,14 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from minrisk.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _this_thread = threading.local()
 
@@ -34,7 +30,7 @@ def blocks(n_rows: int, size: int) -> list[slice]:
     return [slice(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
 
 
-def in_threads(
+def in_threads[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None = None
 ) -> Iterator[Result]:
     """`map(work, items)` on threads, in order, with few results waiting. Nested calls run serially."""
@@ -56,7 +52,7 @@ def in_threads(
 
 
 @contextmanager
-def in_background(work: Callable[[Item], None]) -> Iterator[Callable[[Item], None]]:
+def in_background[Item](work: Callable[[Item], None]) -> Iterator[Callable[[Item], None]]:
     """Yield a function that starts `work` on another thread, once its last call there has ended."""
     started: list[Future[None]] = []
     with ThreadPoolExecutor(1) as thread:

@@ -43,7 +43,7 @@ def as_cost(value: Any, where: str) -> Cost:
             return _as_expression(value.strip(), where)
     try:
         numbers = np.array(value, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(
             f"{where} is a {type(value).__name__} that does not hold numbers. {_FORMS}"
         ) from None
@@ -88,7 +88,7 @@ def parsed(text: str) -> Expression:
     return Expression(value, tuple(dict.fromkeys(column for _, column in cells)), tuple(texts))
 
 
-def per_row(cost: Cost, n_rows: int, table: "Table | None") -> float | Array:
+def per_row(cost: Cost, n_rows: int, table: Table | None) -> float | Array:
     """A cost's value: one number, or one for each of `n_rows`."""
     if isinstance(cost, str) and table is not None and table.n_rows != n_rows:
         raise InputError(
@@ -104,7 +104,7 @@ def per_row(cost: Cost, n_rows: int, table: "Table | None") -> float | Array:
     return values
 
 
-def _evaluated(text: str, table: "Table | None") -> Array:
+def _evaluated(text: str, table: Table | None) -> Array:
     from minrisk.decision.expressions.columns import evaluated
 
     return evaluated(text, parsed(text).value, table)

@@ -40,7 +40,7 @@ class Decisions(Printable):
     @classmethod
     def of(
         cls, choice: Array, risks: Array, actions: tuple[Any, ...], prices: dict[Any, float], *grounds: Any
-    ) -> "Decisions":
+    ) -> Decisions:
         """From each row's choice, the risks as actions x rows, and perhaps the posterior and its classes."""
         names = np.array(actions, dtype=None if len(set(map(type, actions))) == 1 else object)
         risk = risks.ravel().take(choice * len(choice) + np.arange(len(choice)))
@@ -65,7 +65,7 @@ class Decisions(Printable):
         if self.reasons is not None:
             yield "reasons", self.reasons
 
-    def to_frame(self, beside: "pl.DataFrame | None" = None) -> "pl.DataFrame":
+    def to_frame(self, beside: pl.DataFrame | None = None) -> pl.DataFrame:
         """The `columns` as a Polars table, after those of `beside`. Its namesakes become input_<name>."""
         import polars as pl
 
@@ -101,7 +101,7 @@ class Totals(Printable):
     spent: float | None = None
     is_gain: bool = False
 
-    def add(self, batch: Decisions) -> "Totals":
+    def add(self, batch: Decisions) -> Totals:
         """Count one more batch, in place."""
         self.counts.update(batch.counts)
         self.risk, self.prices = self.risk + float(batch.risk.sum()), batch.prices
@@ -139,7 +139,7 @@ class Totals(Printable):
         return "\n".join([*lines, f"Expected {measure} per case: {mean:.6g}"])
 
 
-def making_way(frame: "pl.DataFrame", added: list[str]) -> "pl.DataFrame":
+def making_way(frame: pl.DataFrame, added: list[str]) -> pl.DataFrame:
     """With input_ before the name of each column that has the name of one to be `added`."""
     renamed = {}
     for name in (name for name in added if name in frame.columns):

@@ -78,7 +78,7 @@ class KnownDensities(Printable):
         """Rows x classes of log(prior * density). `x` is a number, a column, or rows x dimensions."""
         try:
             points = np.asarray(x, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("x must be numbers.") from None
         flat = self.dimension == 1 and points.ndim < 2
         if not (flat or points.shape[-1:] == (self.dimension,)) or not np.isfinite(points).all():

@@ -24,12 +24,12 @@ class Loss(LossTable):
     """
 
     @classmethod
-    def by_action(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> "Loss":
+    def by_action(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> Loss:
         """From {action: {truth: cost}}."""
         return cls.from_pairs(_pairs(costs, "by_action takes {action: {truth: cost}}"), gain=gain)
 
     @classmethod
-    def by_truth(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> "Loss":
+    def by_truth(cls, costs: Mapping[Any, Mapping[Any, Any]], *, gain: bool = False) -> Loss:
         """From {truth: {action: cost}}."""
         pairs = _pairs(costs, "by_truth takes {truth: {action: cost}}")
         return cls.from_pairs({(action, truth): cost for (truth, action), cost in pairs.items()}, gain=gain)
@@ -37,7 +37,7 @@ class Loss(LossTable):
     @classmethod
     def from_matrix(
         cls, costs: Any, *, actions: Iterable[Any], truths: Iterable[Any], gain: bool = False
-    ) -> "Loss":
+    ) -> Loss:
         """From a matrix with a row for each of the `actions` and a column for each of the `truths`."""
         actions, truths = plain_labels(actions), plain_labels(truths)
         rows = costs.to_numpy() if hasattr(costs, "to_numpy") else costs
@@ -57,19 +57,17 @@ class Loss(LossTable):
         return cls.from_pairs(pairs, gain=gain)
 
     @classmethod
-    def linear(cls, under: Any, over: Any) -> "Loss":
+    def linear(cls, under: Any, over: Any) -> Loss:
         """The action is an amount. Each unit by which it is `under` or `over` the outcome costs so much."""
         return cls.from_pairs({("under", Outcome(LINEAR)): under, ("over", Outcome(LINEAR)): over})
 
     @classmethod
-    def squared(cls) -> "Loss":
+    def squared(cls) -> Loss:
         """The action is an amount, and costs the square of its error."""
         return cls.from_pairs({("error", Outcome(SQUARED)): 1})
 
     @classmethod
-    def by_outcome(
-        cls, costs: Mapping[Any, Any], outcome: str | None = None, *, gain: bool = False
-    ) -> "Loss":
+    def by_outcome(cls, costs: Mapping[Any, Any], outcome: str | None = None, *, gain: bool = False) -> Loss:
         """From {action: cost}, where a cost reads a quantity as `outcome`, or by the target's name."""
         if not (isinstance(costs, Mapping) and costs and isinstance(outcome, str | None)):
             raise InputError("Loss.by_outcome takes {action: cost}, and the costs' name for the outcome.")
@@ -78,7 +76,7 @@ class Loss(LossTable):
         )
 
     @classmethod
-    def read(cls, path: str | PathLike[str], **options: Any) -> "Loss":
+    def read(cls, path: str | PathLike[str], **options: Any) -> Loss:
         """From a file or sheet headed action,truth,loss (or gain), or a grid. `options` are the reader's."""
         from minrisk.decision.loss_file import read_pairs
 
@@ -88,7 +86,7 @@ class Loss(LossTable):
     @classmethod
     def from_pairs(
         cls, pairs: Mapping[tuple[Any, Any], Any], file: str | None = None, gain: bool = False
-    ) -> "Loss":
+    ) -> Loss:
         """From {(action, truth): cost}, which must hold every pair."""
         actions, truths = (tuple(dict.fromkeys(plain_labels(names))) for names in zip(*pairs, strict=True))
 
@@ -112,7 +110,7 @@ class Loss(LossTable):
             is_gain=gain,
         )
 
-    def with_reject(self, cost: Any) -> "Loss":
+    def with_reject(self, cost: Any) -> Loss:
         """A copy with the action "reject" (pass the case to a person), at one cost whatever the truth."""
         if self.outcome and self.outcome.form != NAMED:
             raise InputError("Reject needs named actions, not an amount. List them with Loss.by_outcome.")
@@ -128,7 +126,7 @@ class Loss(LossTable):
         costs = (*self.costs[: self.reject], row, *self.costs[self.reject + 1 :])
         return replace(self, costs=costs, indexed=indexed)
 
-    def scorer(self) -> "Scorer":
+    def scorer(self) -> Scorer:
         """For scikit-learn's `scoring=`: minus the mean loss of the minimum-risk decisions."""
         from minrisk.decision.scorer import Scorer
 
@@ -146,7 +144,7 @@ class Loss(LossTable):
         return plain | ({"is_gain": True} if self.is_gain else {})
 
     @classmethod
-    def from_json(cls, plain: Mapping[str, Any]) -> "Loss":
+    def from_json(cls, plain: Mapping[str, Any]) -> Loss:
         """The inverse of `to_json`. Expressions are parsed on first use, so that any model loads."""
         actions = tuple(plain["actions"])
         truths = tuple(Outcome(**truth) if isinstance(truth, dict) else truth for truth in plain["truths"])

@@ -185,7 +185,7 @@ class LossTable(Printable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LossTable) or (self.actions, self.truths) != (other.actions, other.truths):
             return False
-        return all(map(np.array_equal, sum(self.costs, ()), sum(other.costs, ())))
+        return all(map(np.array_equal, sum(self.costs, ()), sum(other.costs, ()), strict=True))
 
     def __hash__(self) -> int:
         return hash((self.actions, self.truths))

@@ -51,7 +51,7 @@ def _is_labelled_series(values: Any) -> bool:
 def _floats(values: Any) -> Array:
     try:
         return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("The posterior must hold only probabilities, as predict_proba gives.") from None
 
 

@@ -44,7 +44,7 @@ class DecisionRule:
         capacity: Mapping[Any, float] | None = None,
         prices: Mapping[Any, float] | None = None,
         budget: Budget | None = None,
-    ) -> "DecisionRule":
+    ) -> DecisionRule:
         """Check a caller's settings, which are by the action's name."""
         charges, budget_charge = checked_prices(prices, loss.actions, budget)
         caps = by_position(capacity, loss.actions, "capacity")

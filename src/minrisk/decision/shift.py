@@ -24,7 +24,7 @@ def class_shares(priors: Any, classes: Sequence[Any]) -> Array:
         priors = [share for _, share in sorted(zip(positions, stated.values(), strict=True))]
     try:
         shares = np.array(priors, float).reshape(len(classes))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The priors must be one number for each class: {listed(classes)}.") from None
     if not (shares >= 0).all() or not abs(shares.sum() - 1) <= ROUNDING:
         raise InputError(f"The priors are {listed(shares)}. They must be 0 or more, not NaN, and sum to 1.")

@@ -30,7 +30,11 @@ def bands(costs: Array) -> list[Band]:
     ends = np.unique([0, 1, *crossings[(crossings > 0) & (crossings < 1)]])
     best = (starts + np.outer((ends[:-1] + ends[1:]) / 2, slopes)).argmin(axis=1)
     firsts = np.flatnonzero(np.diff(best, prepend=-1))
-    return list(map(Band, best[firsts].tolist(), ends[firsts].tolist(), [*ends[firsts[1:]].tolist(), 1.0]))
+    return list(
+        map(
+            Band, best[firsts].tolist(), ends[firsts].tolist(), [*ends[firsts[1:]].tolist(), 1.0], strict=True
+        )
+    )
 
 
 def limited_actions(decisions: Decisions, budget: Budget | None) -> list[int]:

@@ -12,8 +12,8 @@ from dask import delayed, is_dask_collection
 
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError
-from minrisk.models.fitting.examples import Examples, Summary, label_counts, taken_out
-from minrisk.models.fitting.labelling import spellings_of_classes
+from minrisk.models.observations.examples import Examples, label_counts, taken_out
+from minrisk.models.observations.labelling import spellings_of_classes
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.table import Table
@@ -31,7 +31,7 @@ class Partitions:
     @classmethod
     def of(
         cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, known: tuple[Any, ...] = ()
-    ) -> "Partitions":
+    ) -> Partitions:
         """The others are column names, Dask Series partitioned like X, or values in memory.
 
         This counts the rows, since spotting an ID column and naming a bad row both need the rows' numbers.
@@ -55,7 +55,7 @@ class Partitions:
         filled = [(start, *piece) for (start, stop), *piece in pieces if stop > start or not is_alone]
         return cls(filled, spellings_of_classes(labels, known))
 
-    def fold(
+    def fold[Summary](
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
         """Apply `work` to each partition and its number, and join neighbours by a tree of merges.
@@ -117,12 +117,12 @@ def _split(values: Any, what: str, bounds: list[int]) -> list[Any]:
     return [column.rows(np.arange(start, stop)) for start, stop in pairwise(bounds)]
 
 
-def _call(function: Callable[..., Summary], *arguments: Any) -> Summary:
+def _call[Summary](function: Callable[..., Summary], *arguments: Any) -> Summary:
     """Taken as an argument, the function and the plan that it holds reach each worker once."""
     return function(*arguments)
 
 
-def _summarised(
+def _summarised[Summary](
     work: Callable[[Examples, int], Summary],
     known: tuple[Any, ...],
     number: int,
@@ -137,6 +137,8 @@ def _summarised(
     return work(examples.starting_at(start), number) if len(X) else None
 
 
-def _merged(merge: Callable[[Summary, Summary], Summary], *summaries: Summary | None) -> Summary | None:
+def _merged[Summary](
+    merge: Callable[[Summary, Summary], Summary], *summaries: Summary | None
+) -> Summary | None:
     found = [summary for summary in summaries if summary is not None]
     return reduce(merge, found) if found else None

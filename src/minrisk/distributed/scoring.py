@@ -13,7 +13,7 @@ from minrisk.decision.loss import Loss
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError, MinriskNote, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.policy import Piece, Policy, Whole
+from minrisk.models.policy import Policy
 from minrisk.models.unknown.information import worth
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Table
@@ -30,7 +30,9 @@ class DaskTables:
 
     collection: Any
 
-    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+    def gather[Piece, Whole](
+        self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]
+    ) -> Whole:
         """Apply `work` to each partition, and `join` to the results in order."""
         shared = _shared(partial(_on_table, work))
         pieces = [
@@ -79,7 +81,7 @@ def _decided(policy: Policy, rows: Any, row_numbers: Any = ()) -> Any:
     return decided.astype({"reasons": str}) if policy.n_reasons else decided
 
 
-def _on_table(work: Callable[[Table], Piece], rows: Any) -> Piece:
+def _on_table[Piece](work: Callable[[Table], Piece], rows: Any) -> Piece:
     return work(as_table(rows))
 
 

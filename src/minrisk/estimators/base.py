@@ -70,7 +70,7 @@ class BaseModel(BaseEstimator):
         source = source_of(X, y, sample_weight, groups, fitted=self._core)
         return copy(self)._with_core(updating.refitted(self._core, source, self.n_jobs))
 
-    def merge(self, other: "BaseModel") -> Self:
+    def merge(self, other: BaseModel) -> Self:
         """A new model of the rows of two that have the same plan."""
         if not isinstance(other, BaseModel):
             raise InputError(f"A model merges with another minrisk classifier, not a {type(other).__name__}.")

@@ -48,5 +48,5 @@ def _as_compared(name: Any) -> tuple[int, float | str]:
     """A loss file's 10 may be the label 10, and its Good the label good. Those sort differently."""
     try:
         return 0, float(name)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return 1, folded(name)

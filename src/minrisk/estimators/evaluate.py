@@ -24,7 +24,7 @@ from minrisk.estimators.classifier import BaseClassifier
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.pieces import Fold
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
-from minrisk.models.fitting.examples import Examples, taken_out
+from minrisk.models.observations.examples import Examples, taken_out
 from minrisk.tables.adapters.alignment import require_fixed_order, require_same_order
 from minrisk.tables.table import Names
 from minrisk.tables.values.equality import Matcher

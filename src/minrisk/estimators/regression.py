@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.estimators.base import UnfittedError
-from minrisk.models.fitting.examples import taken_out
+from minrisk.models.observations.examples import taken_out
 from minrisk.models.regression.curve import Curve, Points
 from minrisk.models.regression.inference import Settings
 from minrisk.models.regression.linear import Regression

@@ -13,7 +13,7 @@ from minrisk.estimators.sources import is_dask
 from minrisk.evaluation.comparison import Comparison
 from minrisk.evaluation.monitoring import Outlook, Score
 from minrisk.evaluation.scoring import Predicted, Trial
-from minrisk.models.fitting.examples import Examples, taken_out
+from minrisk.models.observations.examples import Examples, taken_out
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column, as_table
 from minrisk.tables.values.equality import Matcher

@@ -11,9 +11,9 @@ from minrisk.errors import InputError
 from minrisk.files.reader import TableFile
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
-from minrisk.models.fitting.examples import Batches, Examples, Source, label_counts, taken_out
 from minrisk.models.fitting.from_files import AS_NEW_CATEGORIES, further_rows, labelled_rows
-from minrisk.models.fitting.labelling import spellings_of_classes
+from minrisk.models.observations.examples import Batches, Examples, Source, label_counts, taken_out
+from minrisk.models.observations.labelling import spellings_of_classes
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_column
 

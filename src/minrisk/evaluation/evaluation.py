@@ -48,7 +48,7 @@ class Evaluation(Printable):
     last_fold: slice
     findings_: list[Finding]
     budget: Budget | None = None
-    without_leaks: "Evaluation | None" = None
+    without_leaks: Evaluation | None = None
 
     @property
     def leaks(self) -> Names:

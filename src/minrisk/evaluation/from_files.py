@@ -10,7 +10,7 @@ from minrisk.evaluation.scoring import Predicted, Trial
 from minrisk.files.reader import TableFile
 from minrisk.models.cases import Cases
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples, taken_out
+from minrisk.models.observations.examples import Examples, taken_out
 from minrisk.tables.adapters.frames import stacked
 from minrisk.tables.values.equality import Matcher
 

@@ -8,7 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.models.explaining.findings import Finding, repeats
-from minrisk.models.fitting.examples import Examples
+from minrisk.models.observations.examples import Examples
 from minrisk.models.observations.likeness import Likeness
 from minrisk.models.observations.observations import Observations
 from minrisk.tables.schema import Overrides, Schema
@@ -36,7 +36,7 @@ class Pieces:
     findings: list[Finding]
 
     @classmethod
-    def of(cls, examples: Examples, columns: Overrides) -> "Pieces":
+    def of(cls, examples: Examples, columns: Overrides) -> Pieces:
         """Of the rows that count. They are compared in the columns that a model with these kinds reads."""
         rows = np.flatnonzero(examples.codes >= 0)
         weights, groups = (a if a is None else a[rows] for a in (examples.weights, examples.groups))

@@ -16,7 +16,7 @@ from minrisk.evaluation.monitoring import Outlook, Score
 from minrisk.evaluation.segments import segment_table
 from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples
+from minrisk.models.observations.examples import Examples
 from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.models.watching.feed import FeedCheck
 from minrisk.tables.table import Table
@@ -32,12 +32,12 @@ class Predicted:
     model: Classifier | None = None
 
     @classmethod
-    def by(cls, model: Classifier, table: Table, n_jobs: int | None) -> "Predicted":
+    def by(cls, model: Classifier, table: Table, n_jobs: int | None) -> Predicted:
         """A broken feed is noted and scored as it is, since its cost is what the user wants to know."""
         FeedCheck(model).check(table)
         return cls(model.posterior(table, n_jobs), model.classes, model)
 
-    def over(self, classes: tuple[Any, ...]) -> "Predicted":
+    def over(self, classes: tuple[Any, ...]) -> Predicted:
         """With probability 0 for any of these classes that it lacks."""
         if classes == self.classes:
             return self

@@ -20,8 +20,8 @@ from minrisk.evaluation.splits import Splits, make_splits
 from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.findings import findings_of
-from minrisk.models.fitting.examples import Batches, Examples
 from minrisk.models.fitting.fit import fit
+from minrisk.models.observations.examples import Batches, Examples
 from minrisk.models.recipe import Recipe
 from minrisk.tables.adapters.inputs import as_column
 from minrisk.tables.schema import Overrides
@@ -156,7 +156,7 @@ def _splits(examples: Examples, pieces: Pieces, protocol: Protocol) -> Splits:
         try:
             sides = [[np.arange(n_rows)[side] for side in fold] for fold in protocol.cv]
             folds = [(pieces.of_rows(train), pieces.of_rows(test)) for train, test in sides]
-        except (IndexError, TypeError, ValueError):
+        except IndexError, TypeError, ValueError:
             folds = []
         if not folds or not all(len(train) and len(test) for train, test in folds):
             raise InputError(

@@ -20,7 +20,7 @@ def interval_text(ends: Iterable[float]) -> str:
     return f"{LEVEL:.0%} interval {' to '.join(map(figure, sorted(ends)))}"
 
 
-def evaluation_text(e: "Evaluation") -> str:
+def evaluation_text(e: Evaluation) -> str:
     """The loss beside simpler policies, the actions against the truths, and the findings."""
     stated = e.loss_table.as_stated
     losses = [

@@ -51,12 +51,12 @@ class ReadOptions:
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise InputError(
                     f"--encoding {self.encoding!r} is unknown. Try utf-8, utf-16, gbk or windows-1252."
                 ) from None
 
-    def over(self, reading: "Reading") -> "Reading":
+    def over(self, reading: Reading) -> Reading:
         """A model's reading, or none, with whatever these options say in its place."""
         return replace(
             reading,

@@ -36,7 +36,7 @@ def open_table(
     *,
     types: Mapping[str, ColumnType] | None = None,
     only: Iterable[str] | None = None,
-) -> "TableFile":
+) -> TableFile:
     """Open a file, several files, a folder or "-" as one table. Only the headers are read yet.
 
     `types` says how to read some columns ("number" gives Float64), and the others are inferred from all rows.
@@ -76,7 +76,7 @@ class TableFile:
 
     def having(
         self, *, types: Mapping[str, ColumnType] | None = None, only: Iterable[str] | None = None
-    ) -> "TableFile":
+    ) -> TableFile:
         """The same files under other `types` and `only`, for a caller that needs the names first."""
         for name, kind in (types or {}).items():
             require_one_of(f"The type of column {name!r}", kind, ("number", "time", "string"))
@@ -88,7 +88,7 @@ class TableFile:
         only: Iterable[str] | None = None,
         known: Mapping[str, Collection[str]] | None = None,
         respell: bool = True,
-    ) -> "TableFile":
+    ) -> TableFile:
         """The same files with some columns' readings given, as a model has them. The options come first.
 
         `known` has words that are real as spelled, even NA.
@@ -105,7 +105,7 @@ class TableFile:
             file._stated[name] = self._options.over(replace(how, not_missing=(*how.not_missing, *real)))
         return file
 
-    def labelled(self, target: str) -> "TableFile":
+    def labelled(self, target: str) -> TableFile:
         """The same files and readings, with this column as the labels, among which 1.1 and 1.10 differ."""
         file = copy(self)
         vars(file).pop("_plans", None)

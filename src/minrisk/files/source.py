@@ -32,7 +32,7 @@ class CellBlock(NamedTuple):
         text = str(self.cells[row, wrong.name]).strip()
         return self.where(row, wrong.name), text if len(text) <= 60 else text[:57] + "..."
 
-    def rows(self, which: slice | pl.Series) -> "CellBlock":
+    def rows(self, which: slice | pl.Series) -> CellBlock:
         """The rows in a slice or a mask."""
         if isinstance(which, slice):
             return CellBlock(self.cells[which], self.lines[which], self.origin)

@@ -66,7 +66,7 @@ class Cases:
         reading: ReadOptions,
         target: str | None = None,
         budget: Budget | None = None,
-    ) -> "Cases":
+    ) -> Cases:
         """With the columns that the loss and the budget read."""
         file = open_table(paths, reading)
         priced: list[LossTable | Budget] = [loss] if budget is None else [loss, budget]

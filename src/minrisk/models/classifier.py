@@ -22,7 +22,7 @@ from minrisk.models.unknown.naming import named_columns
 from minrisk.models.unknown.summing import Summing
 from minrisk.models.unknown.tables import with_columns
 from minrisk.models.unknown.watching import GapWatch
-from minrisk.models.weighing.weights import Weights
+from minrisk.models.weights import Weights
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import BLOCK_CELLS, Names, Table
 from minrisk.terms.term import Term
@@ -92,7 +92,7 @@ class Classifier:
         lines, watch = term.lines_for(self.classes, self.priors), GapWatch.of(self.terms, term.complete)
         return Summing(term, lines, watch, self.unknown, monotone)
 
-    def awaiting(self, columns: Any) -> "Classifier":
+    def awaiting(self, columns: Any) -> Classifier:
         """The same model, for which a gap in these columns, or their absence, means "not known yet"."""
         named = () if columns is None else named_columns(columns, self.schema.names)
         if not (
@@ -119,7 +119,7 @@ class Classifier:
         """The table under the fitted names and readings, with any `unknown` column that it lacks."""
         return self.schema.aligned(with_columns(table, self.unknown, self.schema) if self.unknown else table)
 
-    def with_priors(self, priors: Any) -> "Classifier":
+    def with_priors(self, priors: Any) -> Classifier:
         """The same likelihoods under other class priors."""
         shares = dict(zip(self.classes, class_shares(priors, self.classes).tolist(), strict=True))
         return replace(self, recipe=replace(self.recipe, priors=shares))

@@ -34,11 +34,11 @@ class History:
     n_rows: float | None = None
     held_out: HeldOut | None = None
 
-    def begun(self, n_rows: float) -> "History":
+    def begun(self, n_rows: float) -> History:
         """Of a model that was fitted just now."""
         return replace(self, fitted_at=_now(), updated_at=None, version=__version__, n_rows=float(n_rows))
 
-    def continued(self, n_rows: float) -> "History":
+    def continued(self, n_rows: float) -> History:
         """After an update, which brought the rows to so many."""
         return replace(self, updated_at=_now(), n_rows=float(n_rows))
 

@@ -6,7 +6,7 @@ decides a batch at a time. What concerns one row belongs in `decide`, and what c
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,15 +29,15 @@ from minrisk.models.unknown.offers import Offer, Tests
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
 
-Piece = TypeVar("Piece")
-Whole = TypeVar("Whole")
 ESTIMATE = "estimate"
 
 
 class TableSource(Protocol):
     """Cases that can be gone through more than once, a batch at a time."""
 
-    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+    def gather[Piece, Whole](
+        self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]
+    ) -> Whole:
         """Apply `work` to each batch, and `join` to the results in order."""
         ...
 
@@ -48,7 +48,9 @@ class Tables:
 
     read: Callable[[], Iterable[Table]]
 
-    def gather(self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]) -> Whole:
+    def gather[Piece, Whole](
+        self, work: Callable[[Table], Piece], join: Callable[[list[Piece]], Whole]
+    ) -> Whole:
         """Apply `work` to each batch, and `join` to the results in order."""
         return join(list(map(work, self.read())))
 
@@ -93,7 +95,7 @@ class Policy:
         n_reasons: int = 0,
         n_jobs: int | None = None,
         say: Callable[[str], None] = note,
-    ) -> "Policy":
+    ) -> Policy:
         """Check a caller's settings, before any row is read. `priors` are class shares, or "estimate"."""
         loss = as_loss(loss, classifier.classes)
         offered = None if tests is None else Tests.of(tests, loss, classifier.schema.names)
@@ -106,7 +108,7 @@ class Policy:
         n_reasons = whole("The number of reasons", n_reasons, 0, 10**6)
         return cls(classifier, rule, unfamiliar, estimates_priors, n_reasons, n_jobs, tests=offered)
 
-    def settled(self, source: TableSource) -> "Policy":
+    def settled(self, source: TableSource) -> Policy:
         """Ready for each of the source's batches. Estimated priors take a pass over it, and so do limits."""
         policy = self._with_priors_of(source)
         if not self.rule.limits:
@@ -155,7 +157,7 @@ class Policy:
 
     def promising(
         self, held_out: TableSource, labels: Any, max_error: float, confidence: float
-    ) -> tuple["Policy", Promise]:
+    ) -> tuple[Policy, Promise]:
         """Under the widest reject rule that labelled cases certify."""
         posterior = held_out.gather(self._posterior, np.vstack)
         promise = promise_errors(posterior, labels, max_error, confidence, self.classifier.classes)
@@ -163,7 +165,7 @@ class Policy:
             raise InputError(str(promise))
         return replace(self, rule=DecisionRule.of(promise.loss)), promise
 
-    def _with_priors_of(self, source: TableSource) -> "Policy":
+    def _with_priors_of(self, source: TableSource) -> Policy:
         if self.estimate or not self.estimates_priors:
             return self
         found = self.estimate_priors(source)

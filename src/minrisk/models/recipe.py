@@ -60,7 +60,7 @@ class Recipe:
         if (rows := self.half_life) is not None and not (isinstance(rows, Real) and 1 <= float(rows) < inf):
             raise InputError(f"The half-life must be a number of rows from 1 up, such as 5000, not {rows!r}.")
 
-    def ignoring(self, ignored: tuple[str, ...], names: tuple[str, ...]) -> "Recipe":
+    def ignoring(self, ignored: tuple[str, ...], names: tuple[str, ...]) -> Recipe:
         """The recipe that leaves out some of the columns `names`."""
         if not ignored:
             return self

@@ -87,7 +87,7 @@ def bootstrap(
         left_out = jackknifed().reshape(-1, len(centres))
         adjusted = [_bca_levels(levels, *one) for one in zip(centres, columns.T, left_out.T, strict=True)]
         method, cuts = ("bca", adjusted) if np.isfinite(adjusted).all() else ("percentile", cuts)
-    low, high = np.transpose(list(map(np.quantile, columns.T, cuts)))
+    low, high = np.transpose(list(map(np.quantile, columns.T, cuts, strict=True)))
     if method == "basic":
         low, high = 2 * centres - high, 2 * centres - low
 
@@ -117,7 +117,7 @@ def _paired(data: Any) -> tuple[Any, ...]:
 def _keys(random_state: Any, count: int) -> Array:
     try:
         return np.random.default_rng(random_state).integers(2**64, size=count, dtype=np.uint64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"random_state must be 0 or more, None or a Generator, not {random_state!r}."
         ) from None
@@ -155,7 +155,7 @@ def _row_function(arguments: tuple[Any, ...], statistic: Callable[..., Any]) -> 
         value = statistic(*(_taken(table, rows) for table in tables))
         try:
             return np.asarray(value, dtype=float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"The statistic must return a number or an array, not {value!r}.") from None
 
     return RowFunction(of_rows, len(tables[0]))

@@ -44,7 +44,7 @@ def log_rising(start: float, steps: float) -> float:
 
 def dirichlet_log_evidence(alpha: Array, counts: Array) -> float:
     """log p(a sequence with these counts) under a Dirichlet(alpha) prior."""
-    return float(sum(map(log_rising, alpha, counts)) - log_rising(alpha.sum(), counts.sum()))
+    return float(sum(map(log_rising, alpha, counts, strict=True)) - log_rising(alpha.sum(), counts.sum()))
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,11 @@ class GammaRate:
     exposure: Any
 
     @classmethod
-    def weak(cls, mean: Any) -> "GammaRate":
+    def weak(cls, mean: Any) -> GammaRate:
         """The default: one event, in the exposure that makes `mean` (or 1, if that is 0) the mean rate."""
         return cls(1.0, 1 / np.where(mean > 0, mean, 1.0))
 
-    def updated(self, count: Any, mean: Any) -> "GammaRate":
+    def updated(self, count: Any, mean: Any) -> GammaRate:
         """The posterior. Its predictive is negative binomial: n = shape, p = exposure / (exposure + 1)."""
         return GammaRate(self.shape + count * mean, self.exposure + count)
 
@@ -83,11 +83,11 @@ class NormalInverseGamma:
     squares: Any
 
     @classmethod
-    def weak(cls, mean: Any, variance: Any) -> "NormalInverseGamma":
+    def weak(cls, mean: Any, variance: Any) -> NormalInverseGamma:
         """The default, in the data's units: a hundredth of a row for the mean, one row for the variance."""
         return cls(mean, 0.01, 1.0, variance)
 
-    def updated(self, count: Any, mean: Any, squares: Any) -> "NormalInverseGamma":
+    def updated(self, count: Any, mean: Any, squares: Any) -> NormalInverseGamma:
         """The posterior after `count` values with this mean and sum of squared deviations."""
         strength = self.strength + count
         gap, share = mean - self.mean, count / strength
@@ -122,11 +122,11 @@ class NormalInverseWishart:
     products: Array
 
     @classmethod
-    def weak(cls, mean: Array, variances: Array) -> "NormalInverseWishart":
+    def weak(cls, mean: Array, variances: Array) -> NormalInverseWishart:
         """The default: uncorrelated columns, each with the marginal `NormalInverseGamma.weak`."""
         return cls(mean, 0.01, float(len(variances)), np.diag(variances))
 
-    def updated(self, count: Any, mean: Array, products: Array) -> "NormalInverseWishart":
+    def updated(self, count: Any, mean: Array, products: Array) -> NormalInverseWishart:
         """The posterior after `count` rows with this mean and scatter."""
         strength = np.asarray(self.strength + count)
         gap = mean - self.mean

@@ -35,7 +35,7 @@ class Joint(Printable, Mapping[Any, float]):
         self._cells = {outcome: weight / total for outcome, weight in weights.items()}
 
     @classmethod
-    def from_table(cls, table: Any, weight: Any = None) -> "Joint":
+    def from_table(cls, table: Any, weight: Any = None) -> Joint:
         """From a table of observations. `weight` is a column of counts or probabilities, or its name."""
         rows = as_table(table)
         names = tuple(name for name in rows.names if not (isinstance(weight, str) and name == weight))
@@ -55,13 +55,13 @@ class Joint(Printable, Mapping[Any, float]):
         )
         return cls(names, zip(zip(*columns, strict=True), weights[keep].tolist(), strict=True))
 
-    def marginal(self, *names: str) -> "Joint":
+    def marginal(self, *names: str) -> Joint:
         """The distribution of these variables alone: the sum rule."""
         kept = self._positions(names)
         cells = ((tuple(outcome[j] for j in kept), p) for outcome, p in self._cells.items())
         return Joint([self.names[j] for j in kept], cells)
 
-    def given(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> "Joint":
+    def given(self, values: Mapping[str, Any] | None = None, /, **named: Any) -> Joint:
         """The distribution of the other variables, once these are known: the product rule."""
         values = {**(values or {}), **named}
         cells = self._matching(values)

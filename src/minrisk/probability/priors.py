@@ -20,7 +20,7 @@ class Normal:
         positive("A Normal prior's sd", self.sd)
 
     @classmethod
-    def about(cls, mean: float, give_or_take: float) -> "Normal":
+    def about(cls, mean: float, give_or_take: float) -> Normal:
         """The Normal with this mean and standard deviation."""
         return cls(mean, give_or_take)
 
@@ -37,7 +37,7 @@ class Beta:
         positive("A Beta prior's b", self.b)
 
     @classmethod
-    def about(cls, mean: float, give_or_take: float) -> "Beta":
+    def about(cls, mean: float, give_or_take: float) -> Beta:
         """The Beta with this mean and standard deviation: a + b = mean (1 - mean) / sd^2 - 1."""
         widest = (probability("The expected probability", mean) * (1 - mean)) ** 0.5
         if positive("give_or_take", give_or_take) >= widest:
@@ -61,7 +61,7 @@ class Gamma:
         positive("A Gamma prior's rate", self.rate)
 
     @classmethod
-    def about(cls, mean: float, give_or_take: float) -> "Gamma":
+    def about(cls, mean: float, give_or_take: float) -> Gamma:
         """The Gamma with this mean and standard deviation."""
         shape = (positive("The expected rate", mean) / positive("give_or_take", give_or_take)) ** 2
         return cls(shape, shape / mean)
@@ -80,7 +80,7 @@ class Dirichlet:
             positive(f"A Dirichlet prior's concentration for {value!r}", count)
 
     @classmethod
-    def about(cls, shares: Mapping[Any, float], rows: float) -> "Dirichlet":
+    def about(cls, shares: Mapping[Any, float], rows: float) -> Dirichlet:
         """The Dirichlet that expects these shares, as firmly as if they had been seen in `rows` rows."""
         scale = positive("rows", rows) / sum(cls(shares).concentration.values())
         return cls({value: share * scale for value, share in shares.items()})

@@ -21,7 +21,7 @@ def read_number(name: str, text: str) -> float:
             if top.endswith("%") and not slash
             else float(top) / float(bottom if slash else 1)
         )
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise InputError(f"{name} must be a number such as 0.25, 25% or 1/4, not {text!r}.") from None
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from minrisk.decision.diagnostics.diagnosis import Diagnosis
 
 
-def plot_belief(diagnosis: "Diagnosis", ax: Axes | None = None) -> Axes:
+def plot_belief(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
     """The probability of the condition before any test and after each, with intervals if there are any."""
     ax = axes_or_new(ax)
     beliefs = [diagnosis.prevalence, *diagnosis.posteriors]

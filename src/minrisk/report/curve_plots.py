@@ -67,7 +67,7 @@ def plot_evidence(model: Any, ax: Axes | None = None) -> Axes:
     return finished(ax)
 
 
-def _curve_of(model: Any) -> "Curve":
+def _curve_of(model: Any) -> Curve:
     curve = getattr(model, "model_", model)
     if not hasattr(curve, "log_evidences"):
         raise InputError(f"This plot takes a fitted BayesianCurve, not {model!r}.")

@@ -94,7 +94,7 @@ def _groups(estimate: Any) -> dict[Any, Any]:
     return dict(estimate) if isinstance(estimate, Mapping) else {None: estimate}
 
 
-def _belief(ax: Axes, estimate: "Estimate", name: Any, span: Array, level: float, shade: str) -> list[Any]:
+def _belief(ax: Axes, estimate: Estimate, name: Any, span: Array, level: float, shade: str) -> list[Any]:
     """The posterior's line, and then the other things drawn."""
     prior, posterior = estimate.priors.get(name), estimate.posteriors[name]
     if not hasattr(posterior, "pdf"):
@@ -122,11 +122,11 @@ def _belief(ax: Axes, estimate: "Estimate", name: Any, span: Array, level: float
     return drawn
 
 
-def _points(estimate: "Estimate", name: Any) -> dict[str, float]:
+def _points(estimate: Estimate, name: Any) -> dict[str, float]:
     return {method: estimate.by(method).figures[name] for method in _MARKS if method in estimate.methods}
 
 
-def _span(estimate: "Estimate", name: Any) -> Array:
+def _span(estimate: Estimate, name: Any) -> Array:
     """The posterior, the estimates, and the bulk of a stated prior: a vague one would squeeze the rest."""
     ends = [*estimate.posteriors[name].ppf([0.001, 0.999]), *_points(estimate, name).values()]
     if estimate.stated and (prior := estimate.priors.get(name)) is not None:

@@ -22,7 +22,7 @@ class Amounts(Labels):
 
     values: Array
 
-    def __getitem__(self, rows: slice | Array) -> "Amounts":
+    def __getitem__(self, rows: slice | Array) -> Amounts:
         return Amounts(**_fields(super().__getitem__(rows)), values=self.values[rows])
 
 

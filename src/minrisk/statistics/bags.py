@@ -23,7 +23,7 @@ class Bags(NamedTuple):
     amounts: Array
 
     @classmethod
-    def of(cls, counts: Any) -> "Bags":
+    def of(cls, counts: Any) -> Bags:
         """From rows x columns, a CSR array or dense."""
         if not isinstance(counts, np.ndarray):
             return cls(counts.indptr, counts.indices, counts.data)
@@ -52,7 +52,7 @@ class BagCounts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, counts: Any, labels: Labels) -> "BagCounts":
+    def of(cls, counts: Any, labels: Labels) -> BagCounts:
         """Summarise rows x columns, a CSR array or dense."""
         if not isinstance(counts, np.ndarray):
             return cls(Bags.of(counts).totals(labels, counts.shape[1]))
@@ -60,11 +60,11 @@ class BagCounts:
         _add_dense_totals(counts, labels.codes, labels.weights, totals)
         return cls(totals)
 
-    def merged(self, other: "BagCounts") -> "BagCounts":
+    def merged(self, other: BagCounts) -> BagCounts:
         """The counts of both sets of rows."""
         return BagCounts(self.counts + other.counts)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "BagCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> BagCounts:
         """The same counts in a longer or reordered list of classes."""
         return BagCounts(among_classes(self.counts, positions, n_classes))
 

@@ -24,22 +24,22 @@ class ComponentScatter:
     additive = ("count", "products")
 
     @classmethod
-    def of(cls, points: Array, labels: Labels, components: Array, n_components: int) -> "ComponentScatter":
+    def of(cls, points: Array, labels: Labels, components: Array, n_components: int) -> ComponentScatter:
         """Summarise rows x coordinates, with none missing, given each row's component within its class."""
         slots = Labels(
             labels.codes * n_components + components, labels.weights, labels.n_classes * n_components
         )
         return cls._by_class(Scatter.of(points, slots), labels.n_classes)
 
-    def merged(self, other: "ComponentScatter") -> "ComponentScatter":
+    def merged(self, other: ComponentScatter) -> ComponentScatter:
         """The scatter of both sets of rows."""
         return self._by_class(self._by_slot().merged(other._by_slot()), len(self.count))
 
-    def without(self, other: "ComponentScatter") -> "ComponentScatter":
+    def without(self, other: ComponentScatter) -> ComponentScatter:
         """The scatter of the rows that are not the other's."""
         return self.merged(ComponentScatter(-other.count, other.mean, -other.products))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "ComponentScatter":
+    def among_classes(self, positions: Array, n_classes: int) -> ComponentScatter:
         """The same scatter in a longer or reordered list of classes."""
         return ComponentScatter(
             *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.products))
@@ -51,7 +51,10 @@ class ComponentScatter:
             np.broadcast_to(self.count[..., None], self.mean.shape),
             np.einsum("kcii->kci", self.products),
         )
-        return reduce(Moments.merged, map(Moments, *(a.swapaxes(0, 1) for a in (count, self.mean, squares))))
+        return reduce(
+            Moments.merged,
+            map(Moments, *(a.swapaxes(0, 1) for a in (count, self.mean, squares)), strict=True),
+        )
 
     def check(self, n_classes: int, n_components: int, size: int) -> None:
         """Raise ValueError unless the shapes agree, and no sum of squares is negative but for rounding."""
@@ -63,7 +66,7 @@ class ComponentScatter:
         np.linalg.cholesky(self.products + slack * np.eye(size))
 
     @classmethod
-    def _by_class(cls, scatter: Scatter, n_classes: int) -> "ComponentScatter":
+    def _by_class(cls, scatter: Scatter, n_classes: int) -> ComponentScatter:
         shape = n_classes, len(scatter.count) // n_classes
         products = scatter.products.reshape(shape + scatter.products.shape[1:])
         return cls(scatter.count.reshape(shape), scatter.mean.reshape(*shape, -1), products)

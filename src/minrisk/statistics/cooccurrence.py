@@ -27,17 +27,17 @@ class Cooccurrence:
     additive = ("count", "sums", "products")
 
     @classmethod
-    def of(cls, bags: Bags, labels: Labels, n_items: int) -> "Cooccurrence":
+    def of(cls, bags: Bags, labels: Labels, n_items: int) -> Cooccurrence:
         """Summarise some rows, in which no item recurs."""
         products = np.zeros(n_items * (n_items + 1) // 2)
         _add_products(*bags, labels.weights, products)
         return cls(labels.totals, bags.totals(labels, n_items), products)
 
-    def merged(self, other: "Cooccurrence") -> "Cooccurrence":
+    def merged(self, other: Cooccurrence) -> Cooccurrence:
         """The moments of both sets of rows."""
         return Cooccurrence(self.count + other.count, self.sums + other.sums, self.products + other.products)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "Cooccurrence":
+    def among_classes(self, positions: Array, n_classes: int) -> Cooccurrence:
         """The same moments in a longer or reordered list of classes."""
         count, sums = (among_classes(a, positions, n_classes) for a in (self.count, self.sums))
         return Cooccurrence(count, sums, self.products)

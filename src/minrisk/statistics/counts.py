@@ -37,21 +37,21 @@ class Counts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, cells: Array, starts: Array, labels: Labels) -> "Counts":
+    def of(cls, cells: Array, starts: Array, labels: Labels) -> Counts:
         """Count partitions x rows of cell numbers."""
         counts = np.zeros((starts[-1], labels.n_classes))
         _count(cells, starts, labels.codes, labels.weights, counts)
         return cls(counts)
 
-    def merged(self, other: "Counts") -> "Counts":
+    def merged(self, other: Counts) -> Counts:
         """The counts of both sets of rows."""
         return Counts(self.counts + other.counts)
 
-    def without(self, other: "Counts") -> "Counts":
+    def without(self, other: Counts) -> Counts:
         """The counts of the rows that are not the other's."""
         return Counts(np.maximum(self.counts - other.counts, 0))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "Counts":
+    def among_classes(self, positions: Array, n_classes: int) -> Counts:
         """The same counts in a longer or reordered list of classes."""
         return Counts(among_classes(self.counts, positions, n_classes, axis=-1))
 
@@ -66,7 +66,7 @@ class CategoryCounts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, categories: Categories, labels: Labels) -> "CategoryCounts":
+    def of(cls, categories: Categories, labels: Labels) -> CategoryCounts:
         """Count the levels that occur."""
         starts = starts_of([len(levels) for levels in categories.levels])
         counts = Counts.of(categories.codes, starts, labels).counts
@@ -87,11 +87,11 @@ class CategoryCounts:
         checks.levels(self.levels, n_columns)
         checks.counts(self.counts, sum(map(len, self.levels)), n_classes)
 
-    def spelled_as(self, known: "CategoryCounts") -> "CategoryCounts":
+    def spelled_as(self, known: CategoryCounts) -> CategoryCounts:
         """The same counts, with each value that matches a known one in its spelling."""
-        return CategoryCounts(tuple(map(spelled_as, self.levels, known.levels)), self.counts)
+        return CategoryCounts(tuple(map(spelled_as, self.levels, known.levels, strict=True)), self.counts)
 
-    def merged(self, other: "CategoryCounts") -> "CategoryCounts":
+    def merged(self, other: CategoryCounts) -> CategoryCounts:
         """The counts of both sets of rows. New levels go after the known ones."""
         if self.levels == other.levels:
             return CategoryCounts(self.levels, self.counts + other.counts)
@@ -112,7 +112,7 @@ class CategoryCounts:
         np.add.at(counts, theirs, other.counts)
         return CategoryCounts(tuple(united), counts)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "CategoryCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> CategoryCounts:
         """The same counts in a longer or reordered list of classes."""
         return CategoryCounts(self.levels, among_classes(self.counts, positions, n_classes, axis=1))
 

@@ -35,7 +35,7 @@ class FeatureCounts:
     additive = ("amounts", "class_amounts", "occurrences")
 
     @classmethod
-    def of(cls, features: Features, labels: Labels) -> "FeatureCounts":
+    def of(cls, features: Features, labels: Labels) -> FeatureCounts:
         """Summarise some rows."""
         present = features.is_first
         entries = labels[features.rows[present]]
@@ -44,7 +44,7 @@ class FeatureCounts:
         by_class = np.bincount(entries.codes, amounts, labels.n_classes).astype(np.float64)
         return cls._collected(keys, amounts, by_class, float(entries.weights.sum()), 64 - CLASS_BITS)
 
-    def merged(self, other: "FeatureCounts") -> "FeatureCounts":
+    def merged(self, other: FeatureCounts) -> FeatureCounts:
         """The counts of both sets of rows."""
         return self._collected(
             np.append(self.cells.hashes, other.cells.hashes),
@@ -55,7 +55,7 @@ class FeatureCounts:
             sort="stable",  # which merges sorted runs in linear time
         )
 
-    def among_classes(self, positions: Array, n_classes: int) -> "FeatureCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> FeatureCounts:
         """The same counts in a longer or reordered list of classes."""
         keys = self.cells.hashes
         keys = keys & ~CLASS_MASK | np.asarray(positions, np.uint64)[keys & CLASS_MASK]
@@ -79,7 +79,7 @@ class FeatureCounts:
     @classmethod
     def _collected(
         cls, keys: Array, amounts: Array, by_class: Array, occurrences: float, bits: int, sort: Any = None
-    ) -> "FeatureCounts":
+    ) -> FeatureCounts:
         """Add up the amounts that have the same key, with as many bits as there is room for."""
         while True:
             keys = keys & (_leading(bits) | CLASS_MASK)

@@ -22,12 +22,12 @@ class KeyedCounts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, keys: Array, labels: Labels) -> "KeyedCounts":
+    def of(cls, keys: Array, labels: Labels) -> KeyedCounts:
         """From each row's key. A negative one is no cell."""
         distinct, cells = numbered(keys)
         return cls._bounded(distinct, totals_by_cell(cells, len(distinct), labels))
 
-    def merged(self, other: "KeyedCounts") -> "KeyedCounts":
+    def merged(self, other: KeyedCounts) -> KeyedCounts:
         """The counts of both sets of rows."""
         keys, cells = numbered(np.append(self.keys, other.keys))
         counts = np.zeros((len(keys), self.counts.shape[1]))
@@ -35,7 +35,7 @@ class KeyedCounts:
         counts[cells[len(self.keys) :]] += other.counts
         return self._bounded(keys, counts)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "KeyedCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> KeyedCounts:
         """The same counts in a longer or reordered list of classes."""
         return KeyedCounts(self.keys, among_classes(self.counts, positions, n_classes, axis=1))
 
@@ -58,7 +58,7 @@ class KeyedCounts:
         return slots
 
     @classmethod
-    def _bounded(cls, keys: Array, counts: Array) -> "KeyedCounts":
+    def _bounded(cls, keys: Array, counts: Array) -> KeyedCounts:
         if counts.size <= MOST_COUNTS:
             return cls(keys, counts)
         kept = np.argsort(-counts.sum(axis=1), kind="stable")[: MOST_COUNTS // counts.shape[1]]

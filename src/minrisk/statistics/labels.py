@@ -20,7 +20,7 @@ class Labels:
     units: Array | None = None  # each row's observation, numbered from 0, where some have several rows
 
     @classmethod
-    def one_class(cls, n_rows: int, weights: Array | None = None) -> "Labels":
+    def one_class(cls, n_rows: int, weights: Array | None = None) -> Labels:
         """For statistics of a sample that has no classes."""
         return cls(np.zeros(n_rows, np.int32), np.ones(n_rows) if weights is None else weights, 1)
 
@@ -48,7 +48,7 @@ class Labels:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: slice | Array) -> "Labels":
+    def __getitem__(self, rows: slice | Array) -> Labels:
         units = None if self.units is None else self.units[rows]
         return Labels(self.codes[rows], self.weights[rows], self.n_classes, self.classes, units)
 
@@ -60,17 +60,17 @@ class Classes:
     places: Array
 
     @classmethod
-    def among(cls, planned: tuple[Any, ...], classes: tuple[Any, ...]) -> "Classes":
+    def among(cls, planned: tuple[Any, ...], classes: tuple[Any, ...]) -> Classes:
         """Of some rows' classes."""
         return cls(
             np.array([planned.index(name) + 1 if name in planned else 0 for name in classes], np.int64)
         )
 
-    def merged(self, other: "Classes") -> "Classes":
+    def merged(self, other: Classes) -> Classes:
         """Of both sets of rows."""
         return Classes(np.maximum(self.places, other.places))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "Classes":
+    def among_classes(self, positions: Array, n_classes: int) -> Classes:
         """The same in a longer or reordered list of classes."""
         return Classes(among_classes(self.places, positions, n_classes))
 

@@ -28,7 +28,7 @@ class Moments:
     additive = ("count", "squares")
 
     @classmethod
-    def of(cls, values: Array, labels: Labels) -> "Moments":
+    def of(cls, values: Array, labels: Labels) -> Moments:
         """Summarise rows x columns of floats, in any layout. NaN is missing."""
         origin, count, total, squares = np.zeros((4, labels.n_classes, values.shape[1]))
         _first_values(values, labels.codes, labels.totals > 0, origin)
@@ -39,12 +39,12 @@ class Moments:
             return cls(count, origin + shift, np.maximum(squares - total * shift, 0))
 
     @classmethod
-    def of_indicators(cls, count: Array, ones: Array) -> "Moments":
+    def of_indicators(cls, count: Array, ones: Array) -> Moments:
         """Of values that are 0 or 1."""
         mean = ones / np.where(count > 0, count, 1)
         return cls(count, mean, ones * (1 - mean))
 
-    def merged(self, other: "Moments") -> "Moments":
+    def merged(self, other: Moments) -> Moments:
         """The moments of both sets of rows."""
         count = self.count + other.count
         share = other.count / np.where(count > 0, count, 1)
@@ -52,13 +52,13 @@ class Moments:
         squares = self.squares + other.squares + (self.count * share * gap) * gap
         return Moments(count, self.mean + share * gap, squares)
 
-    def without(self, other: "Moments") -> "Moments":
+    def without(self, other: Moments) -> Moments:
         """The moments of the rows that are not the other's."""
         rest = self.merged(Moments(-other.count, other.mean, -other.squares))
         has_rows = rest.count > 1e-9 * self.count
         return Moments(has_rows * rest.count, has_rows * rest.mean, has_rows * np.maximum(rest.squares, 0))
 
-    def pooled(self) -> "Moments":
+    def pooled(self) -> Moments:
         """All classes as one: arrays of 1 x columns."""
         count = self.count.sum(axis=0, keepdims=True)
         # Measuring from one class's mean keeps a constant column's spread at exactly zero.
@@ -67,7 +67,7 @@ class Moments:
         gap = self.mean - mean
         return Moments(count, mean, (self.squares + self.count * gap * gap).sum(axis=0, keepdims=True))
 
-    def borrowing(self) -> "Moments":
+    def borrowing(self) -> Moments:
         """These moments, with the pooled ones standing in wherever a class has no value in a column."""
         pooled, has_values = self.pooled(), self.count > 0
         pairs = (self.count, pooled.count), (self.mean, pooled.mean), (self.squares, pooled.squares)
@@ -101,7 +101,7 @@ class Moments:
         pooled = self.pooled()
         return zip(pooled.mean[0].tolist(), np.sqrt(pooled.variance()[0]).tolist(), strict=True)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "Moments":
+    def among_classes(self, positions: Array, n_classes: int) -> Moments:
         """The same moments in a longer or reordered list of classes."""
         return Moments(
             *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.squares))

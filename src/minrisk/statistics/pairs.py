@@ -27,7 +27,7 @@ class PairCounts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, categories: Categories, labels: Labels) -> "PairCounts":
+    def of(cls, categories: Categories, labels: Labels) -> PairCounts:
         """Count every pair of columns."""
         singles = CategoryCounts.of(categories, labels)
         counts, cells = _zeros(singles), np.empty_like(categories.codes)
@@ -36,7 +36,7 @@ class PairCounts:
         _count_pairs(cells, labels.codes, labels.weights, counts)
         return cls(singles, counts)
 
-    def merged(self, other: "PairCounts") -> "PairCounts":
+    def merged(self, other: PairCounts) -> PairCounts:
         """The counts of both sets of rows."""
         singles = self.singles.merged(other.singles)
         if self.singles.levels == other.singles.levels:
@@ -47,7 +47,7 @@ class PairCounts:
             counts[np.ix_(cells, cells)] += side.counts
         return PairCounts(singles, counts)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "PairCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> PairCounts:
         """The same counts in a longer or reordered list of classes."""
         counts = among_classes(self.counts, positions, n_classes, axis=2)
         return PairCounts(self.singles.among_classes(positions, n_classes), counts)

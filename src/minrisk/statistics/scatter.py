@@ -32,7 +32,7 @@ class Scatter:
     additive = ("count", "products")
 
     @classmethod
-    def of(cls, values: Array, labels: Labels) -> "Scatter":
+    def of(cls, values: Array, labels: Labels) -> Scatter:
         """Summarise rows x columns of floats. NaN is missing."""
         order, (n_rows, n_columns) = labels.order, values.shape
         bounds = starts_of(totals_by_code(labels.codes, None, labels.n_classes)).tolist()
@@ -50,11 +50,11 @@ class Scatter:
         return cls(count, origin[..., None] + shift, products - total * shift.swapaxes(1, 2))
 
     @classmethod
-    def _of_incomplete(cls, values: Array, labels: Labels, members: list[Array]) -> "Scatter":
+    def _of_incomplete(cls, values: Array, labels: Labels, members: list[Array]) -> Scatter:
         parts = [_of_one_class(values[rows].astype(float), labels.weights[rows]) for rows in members]
         return cls(*map(np.stack, zip(*parts, strict=True)))
 
-    def merged(self, other: "Scatter") -> "Scatter":
+    def merged(self, other: Scatter) -> Scatter:
         """The scatter of both sets of rows."""
         count = self.count + other.count
         share = other.count / np.where(count > 0, count, 1)
@@ -76,7 +76,7 @@ class Scatter:
         arrays = np.broadcast_arrays(self.count, self.mean, self.products)
         return Moments(*(np.diagonal(array, axis1=1, axis2=2) for array in arrays))
 
-    def standardised(self, columns: Array, origin: Array, unit: Array) -> "Scatter":
+    def standardised(self, columns: Array, origin: Array, unit: Array) -> Scatter:
         """The scatter of (x - origin) / unit, for the columns at these positions."""
         count, mean, products = (
             array[:, columns if array.shape[1] > 1 else [0]][:, :, columns if array.shape[2] > 1 else [0]]
@@ -85,12 +85,12 @@ class Scatter:
         mean = np.where(count > 0, mean - origin[:, None], 0) / unit[:, None]
         return Scatter(count, mean, products / unit[:, None] / unit)
 
-    def widened(self, n_more: int) -> "Scatter":
+    def widened(self, n_more: int) -> Scatter:
         """With more columns, which none of these rows has."""
         arrays = np.broadcast_arrays(self.count, self.mean, self.products)
         return Scatter(*(np.pad(array, [(0, 0), (0, n_more), (0, n_more)]) for array in arrays))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "Scatter":
+    def among_classes(self, positions: Array, n_classes: int) -> Scatter:
         """The same scatter in a longer or reordered list of classes."""
         return Scatter(
             *(among_classes(a, positions, n_classes) for a in (self.count, self.mean, self.products))

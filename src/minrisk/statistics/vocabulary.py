@@ -20,7 +20,7 @@ class Vocabulary:
     hashes: Array
 
     @classmethod
-    def of(cls, *hashes: Array) -> "Vocabulary":
+    def of(cls, *hashes: Array) -> Vocabulary:
         """The hashes that occur in any of the arrays."""
         ordered = np.sort(np.concatenate(hashes))
         return cls(np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
@@ -59,14 +59,14 @@ class WordCounts:
     additive = ("counts",)
 
     @classmethod
-    def of(cls, tokens: Tokens, labels: Labels) -> "WordCounts":
+    def of(cls, tokens: Tokens, labels: Labels) -> WordCounts:
         """Summarise some documents."""
         vocabulary = Vocabulary.of(tokens.hashes)
         bags = word_bags(tokens, vocabulary)
         spellings = tokens.spellings.taken(_an_occurrence(bags.items, len(vocabulary)))
         return cls(vocabulary, spellings, bags.totals(labels, len(vocabulary)))
 
-    def merged(self, other: "WordCounts") -> "WordCounts":
+    def merged(self, other: WordCounts) -> WordCounts:
         """The counts of both sets of documents."""
         vocabulary = Vocabulary.of(self.vocabulary.hashes, other.vocabulary.hashes)
         ours, theirs = (vocabulary.positions(side.vocabulary.hashes) for side in (self, other))
@@ -87,7 +87,7 @@ class WordCounts:
         checks.indices(bounds, np.int64, characters.size + 1, len(self.vocabulary) + 1)
         require((np.diff(bounds) >= 0).all(), "order")
 
-    def among_classes(self, positions: Array, n_classes: int) -> "WordCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> WordCounts:
         """The same counts in a longer or reordered list of classes."""
         return replace(self, counts=among_classes(self.counts, positions, n_classes))
 

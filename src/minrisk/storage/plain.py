@@ -90,5 +90,5 @@ def _conforms(value: Any, annotation: Any) -> bool:
     if origin is tuple and inner[-1] is ...:
         return inner[0] is Any or all(_conforms(item, inner[0]) for item in value)
     if origin is tuple:
-        return len(value) == len(inner) and all(map(_conforms, value, inner))
+        return len(value) == len(inner) and all(map(_conforms, value, inner, strict=True))
     return origin is None or all(_conforms(k, inner[0]) and _conforms(v, inner[1]) for k, v in value.items())

@@ -13,7 +13,7 @@ TAGS = {
     "census": "models.observations.census:Census",
     "history": "models.history:History",
     "held out": "models.history:HeldOut",
-    "weights": "models.weighing.weights:Weights",
+    "weights": "models.weights:Weights",
     "normal prior": "probability.priors:Normal",
     "beta prior": "probability.priors:Beta",
     "gamma prior": "probability.priors:Gamma",

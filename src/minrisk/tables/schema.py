@@ -46,7 +46,7 @@ class Schema:
     @classmethod
     def inferred(
         cls, sample: Table, overrides: Overrides, sorted_by_class: bool, classes: Array | None = None
-    ) -> "Schema":
+    ) -> Schema:
         """Take the user's kinds, and infer the rest and the readings. `classes` has each row's code."""
         if len(sample.names) > MOST_COLUMNS:
             raise InputError(f"The table has {len(sample.names):,} columns; the limit is {MOST_COLUMNS:,}.")
@@ -73,7 +73,7 @@ class Schema:
         usual = replace(sample.readings.usual, type="number")
         return cls(sample.names, groups, sample.is_named, usual_reading=usual)._with_readings_of(sample)
 
-    def with_late_columns(self, sample: Table, sorted_by_class: bool) -> "Schema":
+    def with_late_columns(self, sample: Table, sorted_by_class: bool) -> Schema:
         """With kinds and readings for the columns that were empty until these rows."""
         sample = self.aligned(sample)
         waiting = tuple(name for name in self.of_kind(EMPTY) if name in sample.names)
@@ -84,7 +84,7 @@ class Schema:
         late = {kind: names for kind, names in found.items() if kind not in LEFT_OUT}
         return replace(self, groups=_moved(self.groups, EMPTY, late))._with_readings_of(sample, waiting)
 
-    def _with_readings_of(self, sample: Table, names: Names | None = None) -> "Schema":
+    def _with_readings_of(self, sample: Table, names: Names | None = None) -> Schema:
         own = {
             name: reading
             for name, reading in sample.readings.own.items()

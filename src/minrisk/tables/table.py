@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,6 @@ from minrisk.tables.values.stored import (
     without_words,
 )
 
-Derived = TypeVar("Derived")
 Names = tuple[str, ...]
 
 BLOCK_CELLS = 1 << 21
@@ -160,7 +159,7 @@ class Table(ABC):
 
         return Conventions(cache(strings))
 
-    def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+    def derived[Derived](self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Compute something from these rows once, such as bins or tokens that several terms share."""
         if key not in self._derived:
             self._derived[key] = compute()

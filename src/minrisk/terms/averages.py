@@ -24,14 +24,14 @@ class Averages(NamedTuple):
     values: Callable[[Table, Array], Array]
 
     @classmethod
-    def of_numbers(cls, columns: Names, moments: Moments) -> "Averages":
+    def of_numbers(cls, columns: Names, moments: Moments) -> Averages:
         """The columns themselves."""
         return cls(columns, moments, lambda table, which: table.numbers(tuple(columns[j] for j in which)))
 
     @classmethod
     def of_cells(
         cls, contingencies: Iterable[tuple[str, Array, bool]], cells: Callable[[Table], Array]
-    ) -> "Averages":
+    ) -> Averages:
         """Whether a row has a common category, or lies below a quantile. `cells` gives columns x rows."""
         spans, names, present, inside = [], [], [], []
         for j, (name, counts, is_ordered) in enumerate(contingencies):

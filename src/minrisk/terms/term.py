@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from minrisk.terms.formula.row import Row
 
 if TYPE_CHECKING:
     from minrisk.terms.averages import Averages
-
-Statistic = TypeVar("Statistic", bound=Any)
 
 
 class Role(NamedTuple):
@@ -58,7 +56,7 @@ class Parameter(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Term(ABC, Generic[Statistic]):
+class Term[Statistic: Any](ABC):
     """A class-conditional likelihood of some columns.
 
     The fields are the term's whole state: its plan, and in `statistic` the raw statistics of its rows, which
@@ -185,7 +183,7 @@ class Term(ABC, Generic[Statistic]):
         """(numeric column, its edges, the weight of its gaps and then of each bin), if bins are counted."""
         return iter(())
 
-    def averages(self) -> Iterator["Averages"]:
+    def averages(self) -> Iterator[Averages]:
         """Quantities of single columns whose moments in each class the term holds exactly."""
         return iter(())
 
@@ -197,7 +195,7 @@ class Term(ABC, Generic[Statistic]):
         """The term with an expert's priors for one column, or None if the family takes none."""
         return None
 
-    def widened(self, other: "Term[Any]") -> Self | None:
+    def widened(self, other: Term[Any]) -> Self | None:
         """One term that also has the columns of the other, which has no rows yet. None if they stay apart."""
         return None
 

@@ -9,11 +9,11 @@ from minrisk.probability.conjugate import CLASSIFIER_METHODS
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Names, Table
-from minrisk.terms.term import Role, Statistic, Term
+from minrisk.terms.term import Role, Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class EstimatedTerm(Term[Statistic]):
+class EstimatedTerm[Statistic: Any](Term[Statistic]):
     """Its parameters are those of "ml", "unbiased" or "map", or by "bayes" are averaged over."""
 
     method: str = "bayes"
@@ -32,7 +32,7 @@ class EstimatedTerm(Term[Statistic]):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SmoothedTerm(EstimatedTerm[Statistic]):
+class SmoothedTerm[Statistic: Any](EstimatedTerm[Statistic]):
     """Its probabilities have a Dirichlet prior of concentration `alpha`."""
 
     alpha: float = 1.0
@@ -43,7 +43,7 @@ class SmoothedTerm(EstimatedTerm[Statistic]):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BelievingTerm(EstimatedTerm[Statistic]):
+class BelievingTerm[Statistic: Any](EstimatedTerm[Statistic]):
     """An expert may state the prior of some columns and classes: beliefs[column][class index]."""
 
     beliefs: dict[str, dict[int, Any]] = field(default_factory=dict, compare=False)

@@ -71,7 +71,7 @@ def curve(
         print("\n" + text_table(header, ([*each.values()] for each in predictions), digits=8))
 
 
-def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> tuple["pl.DataFrame", "Readings"]:
+def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> tuple[pl.DataFrame, Readings]:
     """The complete rows of x and y, which may be dates or durations, and how they were read."""
     from minrisk.files.reader import open_table
     from minrisk.probability.columns import complete_rows
@@ -95,14 +95,14 @@ def _read(data: str, x: str | None, y: str | None, reading: ReadOptions) -> tupl
     return complete_rows(table.data), table.readings
 
 
-def _floats(table: "pl.DataFrame") -> tuple["Array", "Array"]:
+def _floats(table: pl.DataFrame) -> tuple[Array, Array]:
     from minrisk.tables.adapters.inputs import as_table
 
     x, y = as_table(table).numbers(tuple(table.columns)).T.astype(float)
     return x, y
 
 
-def _predictions(fitted: "Curve", at: list[str], reading: "Reading", level: float) -> list[dict[str, Any]]:
+def _predictions(fitted: Curve, at: list[str], reading: Reading, level: float) -> list[dict[str, Any]]:
     import numpy as np
 
     from minrisk.probability.wording import read_number
@@ -120,7 +120,7 @@ def _predictions(fitted: "Curve", at: list[str], reading: "Reading", level: floa
     ]
 
 
-def _figures(fitted: "Curve") -> dict[str, Any]:
+def _figures(fitted: Curve) -> dict[str, Any]:
     return {
         "n": int(fitted.points.statistics.count),
         "estimate": fitted.settings.estimate,
@@ -135,7 +135,7 @@ def _figures(fitted: "Curve") -> dict[str, Any]:
     }
 
 
-def _draw(fitted: "Curve", table: "pl.DataFrame", level: float, path: Path) -> None:
+def _draw(fitted: Curve, table: pl.DataFrame, level: float, path: Path) -> None:
     import polars as pl
 
     from minrisk.report.curve_plots import plot_curve, plot_evidence

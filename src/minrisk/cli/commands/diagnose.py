@@ -67,7 +67,7 @@ def diagnose(
 
 def _loss(
     file: Path | None, miss: float | None, false_alarm: float | None, reading: ReadOptions
-) -> "Loss | None":
+) -> Loss | None:
     from minrisk.decision.loss import Loss
 
     if miss is None and false_alarm is None:

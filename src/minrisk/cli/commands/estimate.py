@@ -98,12 +98,12 @@ class _Group:
 
     value: Any
     title: str
-    rows: "pl.DataFrame"
-    bayes: "Estimate | None"
+    rows: pl.DataFrame
+    bayes: Estimate | None
     refusal: str = ""
 
     @classmethod
-    def of(cls, value: Any, title: str, rows: "pl.DataFrame", fit: Callable[..., "Estimate"]) -> "_Group":
+    def of(cls, value: Any, title: str, rows: pl.DataFrame, fit: Callable[..., Estimate]) -> _Group:
         from minrisk.probability.families.base import NoSpreadError
 
         try:
@@ -125,9 +125,7 @@ class _Group:
         }
 
 
-def _resampled(
-    rows: "pl.DataFrame", statistic: str, n_resamples: int, level: float, seed: int
-) -> "Bootstrap":
+def _resampled(rows: pl.DataFrame, statistic: str, n_resamples: int, level: float, seed: int) -> Bootstrap:
     from minrisk.probability.bootstrap import bootstrap
     from minrisk.probability.wording import read_probability
 
@@ -138,7 +136,7 @@ def _resampled(
     )
 
 
-def _split(table: "pl.DataFrame", names: list[str], by: str | None) -> list[tuple[Any, str, "pl.DataFrame"]]:
+def _split(table: pl.DataFrame, names: list[str], by: str | None) -> list[tuple[Any, str, pl.DataFrame]]:
     """Each group's value, title and rows."""
     if by is None:
         return [(None, listed(names), table)]

@@ -19,7 +19,7 @@ MeanPriorOption = Annotated[
 ]
 
 
-def with_mean_priors(recipe: "Recipe", settings: list[str] | None) -> "Recipe":
+def with_mean_priors(recipe: Recipe, settings: list[str] | None) -> Recipe:
     """The recipe with these as its `parameter_priors`."""
     if not settings:
         return recipe

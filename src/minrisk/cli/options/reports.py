@@ -21,7 +21,7 @@ LanguageOption = Annotated[
 ]
 
 
-def report_on(evaluation: "Evaluation", path: Path, file: "TableFile", target: str, language: str) -> None:
+def report_on(evaluation: Evaluation, path: Path, file: TableFile, target: str, language: str) -> None:
     """The report, with the file's name in its title and the file's own row numbers."""
     from minrisk.report.evaluation_page import write_report
 

@@ -20,7 +20,7 @@ def read_sample(
     family: str | None,
     success: str | None,
     reading: ReadOptions,
-) -> tuple["pl.DataFrame", list[str], str | None]:
+) -> tuple[pl.DataFrame, list[str], str | None]:
     """The complete rows of the columns in question, and their names as the file spells them."""
     from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
@@ -42,7 +42,7 @@ def read_sample(
     return complete_rows(table.hstack(_labels(file, [by])) if by else table), names, by
 
 
-def _measurements(file: "TableFile", names: list[str], must_be_numbers: bool) -> "pl.DataFrame":
+def _measurements(file: TableFile, names: list[str], must_be_numbers: bool) -> pl.DataFrame:
     """Durations become days."""
     import polars as pl
 
@@ -55,7 +55,7 @@ def _measurements(file: "TableFile", names: list[str], must_be_numbers: bool) ->
     return table
 
 
-def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":
+def _labels(file: TableFile, names: list[str]) -> pl.DataFrame:
     """Columns that only tell rows apart, so that a word among numbers, as in 1, 2, many, is no mistake."""
     try:
         return file.having(only=names).read()
@@ -63,7 +63,7 @@ def _labels(file: "TableFile", names: list[str]) -> "pl.DataFrame":
         return file.having(types=dict.fromkeys(names, "string"), only=names).read()
 
 
-def is_success(values: "pl.Series", success: str) -> "pl.Series":
+def is_success(values: pl.Series, success: str) -> pl.Series:
     from minrisk.tables.values.equality import Matcher
 
     levels = values.unique().sort()
@@ -72,7 +72,7 @@ def is_success(values: "pl.Series", success: str) -> "pl.Series":
     return values == levels[position] if position >= 0 else values.is_null()
 
 
-def suggested_family(values: "pl.DataFrame", prior: str | None, sd: float | None) -> str:
+def suggested_family(values: pl.DataFrame, prior: str | None, sd: float | None) -> str:
     import polars as pl
 
     first, named = values.to_series(), (prior or "").strip().lower().partition("(")[0].strip()

@@ -58,7 +58,7 @@ SpendOption = Annotated[
 ]
 
 
-def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = False) -> "Budget | None":
+def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = False) -> Budget | None:
     """From --budget and --spend. A budget that `is_priced` by an earlier run needs no total."""
     if total is None and not spends:
         return None
@@ -79,16 +79,14 @@ def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = Fal
     return Budget(number(_with_point(total, "--budget") or "", "--budget") if total else float("inf"), spend)
 
 
-def read_loss(path: Path | None, reading: ReadOptions) -> "Loss | None":
+def read_loss(path: Path | None, reading: ReadOptions) -> Loss | None:
     """Of the reading flags, only the decimal mark is the user's habit and not the data file's own layout."""
     from minrisk.decision.loss import Loss
 
     return Loss.read(path, decimal=reading.decimal) if path else None
 
 
-def stated_loss(
-    classifier: "Classifier", path: Path | None, reject: str | None, reading: ReadOptions
-) -> "Loss":
+def stated_loss(classifier: Classifier, path: Path | None, reject: str | None, reading: ReadOptions) -> Loss:
     """What --loss and --reject make of a model's own loss, over its classes."""
     from minrisk.decision.loss import as_loss
 

@@ -58,7 +58,7 @@ def recipe_of(
     seed: int,
     monotone: list[str] | None = None,
     half_life: float | None = None,
-) -> "Recipe":
+) -> Recipe:
     """The flags as a recipe."""
     from minrisk.models.recipe import MODELS, Recipe
 
@@ -82,7 +82,7 @@ def recipe_of(
     )
 
 
-def counting_rows(reached: Callable[[str], None]) -> Callable[["Table"], None]:
+def counting_rows(reached: Callable[[str], None]) -> Callable[[Table], None]:
     """What shows progress through a file's batches."""
     return lambda table: reached(f"{table.positions[-1] + 1 if table.n_rows else 0:,} rows")
 

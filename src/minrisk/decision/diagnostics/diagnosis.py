@@ -97,7 +97,7 @@ class _Belief:
     prevalence: Array
     records: dict[Test, tuple[Record, Record]]
 
-    def after(self, test: Test, positive: bool) -> "_Belief":
+    def after(self, test: Test, positive: bool) -> _Belief:
         ill, well = self.records[test]
         return _Belief(self.prevalence, self.records | {test: (ill.after(positive), well.after(positive))})
 

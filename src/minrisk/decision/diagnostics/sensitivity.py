@@ -64,7 +64,7 @@ class Record:
         alike, r = self.positives if positive else self.taken - self.positives, self.correlation
         return (single * (1 - r) + alike * r) / (1 - r + self.taken * r) if self.taken else single
 
-    def after(self, positive: bool) -> "Record":
+    def after(self, positive: bool) -> Record:
         """The record with one more result."""
         with np.errstate(divide="ignore"):
             total = self.log_likelihood + np.log(self.chance(positive))

@@ -48,7 +48,9 @@ def evaluated(text: str, cost: Step, table: Table | None, given: dict[str, Array
     return values
 
 
-def _at_outcomes(text: str, cost: Step, table: Table, cells: dict[Any, Any], given: dict[str, Array]) -> Array:
+def _at_outcomes(
+    text: str, cost: Step, table: Table, cells: dict[Any, Any], given: dict[str, Array]
+) -> Array:
     views = [(view, name) for view, name in cost.cells() if name in given]
     if any(view not in ("number", "own") for view, _ in views):
         raise InputError(f"The cost {text!r} reads the outcome as a text. Use it as a number.")

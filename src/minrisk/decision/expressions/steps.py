@@ -25,45 +25,45 @@ class Step:
     """An `operation` on `operands`, with constant `data`. It gives a number unless it `is_text`."""
 
     operation: str
-    operands: tuple["Step", ...] = ()
+    operands: tuple[Step, ...] = ()
     data: Any = None
     is_text: bool = False
 
-    def __add__(self, other: Operand) -> "Step":
+    def __add__(self, other: Operand) -> Step:
         return step("+", self, other)
 
-    def __sub__(self, other: Operand) -> "Step":
+    def __sub__(self, other: Operand) -> Step:
         return step("-", self, other)
 
-    def __mul__(self, other: Operand) -> "Step":
+    def __mul__(self, other: Operand) -> Step:
         return step("*", self, other)
 
-    def __truediv__(self, other: Operand) -> "Step":
+    def __truediv__(self, other: Operand) -> Step:
         return step("/", self, other)
 
-    def __floordiv__(self, other: Operand) -> "Step":
+    def __floordiv__(self, other: Operand) -> Step:
         return step("floor", self / other)
 
-    def __lt__(self, other: Operand) -> "Step":
+    def __lt__(self, other: Operand) -> Step:
         return step("<", self, other)
 
-    def __and__(self, other: "Step") -> "Step":
+    def __and__(self, other: Step) -> Step:
         return step("and", self, other)
 
-    def __or__(self, other: "Step") -> "Step":
+    def __or__(self, other: Step) -> Step:
         return step("or", self, other)
 
-    def __invert__(self) -> "Step":
+    def __invert__(self) -> Step:
         return step("not", self)
 
-    def __abs__(self) -> "Step":
+    def __abs__(self) -> Step:
         return step("abs", self)
 
     def cells(self) -> list[tuple[str, str]]:
         """The views and columns that it reads."""
         return [each.data for each in self.walk() if each.operation == "cell"]
 
-    def walk(self) -> Iterator["Step"]:
+    def walk(self) -> Iterator[Step]:
         """Each step that this one needs, once and after its operands, and then itself."""
         seen, stack = {self}, [(self, iter(self.operands))]
         while stack:

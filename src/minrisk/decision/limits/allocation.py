@@ -66,7 +66,10 @@ class Limits:
         """The optimum over every batch, with rows numbered from the top of the first."""
         sizes, rows, risks, choices, spends = zip(*batches, strict=True)
         limits = row_limits(self.caps, self.actions, sum(sizes))
-        numbers, choice = np.hstack(list(map(np.add, rows, np.cumsum([0, *sizes])))), np.hstack(choices)
+        numbers, choice = (
+            np.hstack(list(map(np.add, rows, np.cumsum([0, *sizes])[:-1], strict=True))),
+            np.hstack(choices),
+        )
         if self.total == math.inf:
             return Allocation(numbers, *within_limits(np.hstack(risks), choice, limits, self.tie_order))
         spending = Spending(np.hstack(risks), np.hstack(spends), self.total, limits, self.tie_order)

@@ -73,7 +73,7 @@ class Budget(Printable):
             values.append(_refuse_negative(action, per_row(cost, n_rows, table)))
         return values
 
-    def for_rows(self, rows: Array, data: Any) -> "Budget":
+    def for_rows(self, rows: Array, data: Any) -> Budget:
         """The same total for some rows of a table, with their spends worked out."""
         table = as_table(data)
         arrays = {action: own for action, own in self.spend.items() if np.ndim(own)}

@@ -105,7 +105,7 @@ class Spending:
                 choice[row], left = action, left - extra[action, row]
         return choice
 
-    def _of_rows(self, rows: Array, choice: Array) -> "Spending":
+    def _of_rows(self, rows: Array, choice: Array) -> Spending:
         """The problem of some rows, while the others keep these choices."""
         risks, spends = self.risks.take(rows, axis=1), self.spends.take(rows, axis=1)
         room = self._room(choice) + np.bincount(choice[rows], minlength=len(risks))

@@ -27,13 +27,13 @@ class Sums(NamedTuple):
     products: Array
 
     @classmethod
-    def of(cls, values: Array) -> "Sums":
+    def of(cls, values: Array) -> Sums:
         """From rows x quantities. NaN is a gap, and counts as 0."""
         is_gap = np.isnan(values)
         values = np.where(is_gap, 0, values)
         return cls(len(values), values.sum(axis=0), is_gap.sum(axis=0), values.T @ values)
 
-    def merged(self, other: "Sums") -> "Sums":
+    def merged(self, other: Sums) -> Sums:
         """The sums of both sets of rows."""
         return Sums(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
 

@@ -21,7 +21,7 @@ from minrisk.files.source import BLOCK_CELLS, CellBlock, note_with_flag, numbere
 from minrisk.tables.values.equality import Matcher
 
 _DAY_ZERO = date(1899, 12, 31)
-_OTHER_READINGS: "tuple[fastexcel.DType | None, ...]" = (None, "float")
+_OTHER_READINGS: tuple[fastexcel.DType | None, ...] = (None, "float")
 
 # It warns of every empty column, which Python would print for want of a handler.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
@@ -115,7 +115,7 @@ class Sheet:
             note_with_flag(f"Sheet {largest.name!r} of {self.label} is read.", "--sheet chooses another.")
         return largest.name
 
-    def _load(self, skip: int, dtype: "fastexcel.DType | None") -> pl.DataFrame:
+    def _load(self, skip: int, dtype: fastexcel.DType | None) -> pl.DataFrame:
         return self._book.load_sheet(
             self._name, header_row=None, skip_rows=skip, schema_sample_rows=None, dtypes=dtype
         ).to_polars()

@@ -23,7 +23,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise FileError(f"Cannot write {path}: it is a folder. Give the name of a file.")
         with _sent_to(path) if _is_stream(path) else _renamed_over(path) as temporary:
             yield temporary
-    except (MinriskError, BrokenPipeError):
+    except MinriskError, BrokenPipeError:
         raise
     except OSError as error:
         raise FileError(

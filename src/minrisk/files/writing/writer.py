@@ -54,7 +54,7 @@ class TableWriter(NamedTuple):
 
 @contextmanager
 def table_writer(
-    path: PathLike | None, *, inputs: Paths = (), like: "TableFile | None" = None
+    path: PathLike | None, *, inputs: Paths = (), like: TableFile | None = None
 ) -> Iterator[TableWriter]:
     """Write in the format that the suffix names; None or "-" is CSV on standard output.
 

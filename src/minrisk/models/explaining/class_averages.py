@@ -28,7 +28,7 @@ class ClassAverages:
     training: tuple[tuple[str, ...], Array, Array, Array, Array, Array]  # the first fields of a Mixture
 
     @classmethod
-    def of(cls, classifier: Classifier) -> "ClassAverages | None":
+    def of(cls, classifier: Classifier) -> ClassAverages | None:
         """None if no quantity differs among the classes beyond chance. A date moves on, so none is used."""
         found = [each for term in classifier.terms for each in term.averages() if each.columns]
         if not found:

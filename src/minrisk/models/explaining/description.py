@@ -47,7 +47,7 @@ class Description(Printable):
     points: Scorecard | None
 
     @classmethod
-    def of(cls, classifier: Classifier) -> "Description":
+    def of(cls, classifier: Classifier) -> Description:
         """Describe a classifier."""
         rows, priors = (
             dict(zip(classifier.classes, a.tolist(), strict=True))

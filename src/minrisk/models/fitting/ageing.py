@@ -10,9 +10,9 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples, Source, Summary, united_classes
 from minrisk.models.fitting.passes import accumulated, drawn, with_statistics
 from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.observations.examples import Examples, Source, united_classes
 from minrisk.statistics.fading import faded
 
 _OLDEST = 200  # half-lives; a weight must not reach 0
@@ -30,21 +30,21 @@ class Aged:
     change: Callable[[Examples, Array], Examples] | None = None
 
     @classmethod
-    def of(cls, source: Source) -> "Aged":
+    def of(cls, source: Source) -> Aged:
         """This takes a pass, to count the rows."""
         sizes, classes = source.fold(_size, _sizes)
         later = {number: sum(n for other, n in sizes.items() if other > number) for number in sizes}
         return cls(source, later, sum(sizes.values()), classes)
 
-    def weighted(self, half_life: float) -> "Aged":
+    def weighted(self, half_life: float) -> Aged:
         """Each row with the weight of its age."""
         return replace(self, change=partial(_weighted, half_life))
 
-    def recent(self, half_life: float, seed: int) -> "Aged":
+    def recent(self, half_life: float, seed: int) -> Aged:
         """To plan and weigh on: the last half-life's rows, and ever fewer of the older, at full weight."""
         return replace(self, change=partial(_thinned, max(half_life, _LEAST_HORIZON), seed))
 
-    def spells(self, half_life: float) -> list["Aged"]:
+    def spells(self, half_life: float) -> list[Aged]:
         """The rows in order, the latest in parts short enough for a model to keep up with."""
         length = spell_length(half_life)
         n_spells = min(max(1, round(self.n_rows / length)), _MOST_SPELLS)
@@ -54,7 +54,7 @@ class Aged:
             for oldest, youngest in pairwise(ages)
         ]
 
-    def fold(
+    def fold[Summary](
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
         """Apply `work` to each changed batch and its number, and merge the results in order."""
@@ -115,7 +115,7 @@ def _sizes(ours: _Sizes, theirs: _Sizes) -> _Sizes:
     return ours[0] | theirs[0], united_classes(ours[1], theirs[1])[0]
 
 
-def _on_changed(
+def _on_changed[Summary](
     work: Callable[[Examples, int], Summary], change: Any, later: dict[int, int], batch: Examples, number: int
 ) -> Summary:
     counts = batch.codes >= 0

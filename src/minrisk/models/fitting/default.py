@@ -7,10 +7,10 @@ import numpy as np
 
 from minrisk.errors import InputError
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples, Source
 from minrisk.models.fitting.passes import accumulated, with_statistics
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.survey import Survey
+from minrisk.models.observations.examples import Examples, Source
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.plan import default_plan, searched_columns
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.plans.textbook import naive_terms

@@ -11,11 +11,11 @@ from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.ageing import Aged, recounted
-from minrisk.models.fitting.examples import Source, united_classes
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.census import Census
+from minrisk.models.observations.examples import Source, united_classes
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Overrides, Schema

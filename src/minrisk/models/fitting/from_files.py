@@ -9,7 +9,7 @@ from minrisk.files.reader import TableFile
 from minrisk.models.cases import Cases, target_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
-from minrisk.models.fitting.examples import Batches, Examples, taken_out
+from minrisk.models.observations.examples import Batches, Examples, taken_out
 from minrisk.models.recipe import Recipe
 from minrisk.tables.kinds import EMPTY
 from minrisk.tables.schema import TYPE_OF_KIND

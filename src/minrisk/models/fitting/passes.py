@@ -7,9 +7,9 @@ from typing import Any
 
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.examples import Examples, Source
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
+from minrisk.models.observations.examples import Examples, Source
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.textbook import with_beliefs
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Schema

@@ -8,7 +8,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import in_threads
-from minrisk.models.fitting.examples import Examples, united_classes
+from minrisk.models.observations.examples import Examples, united_classes
 from minrisk.statistics.labels import among_classes
 from minrisk.terms.term import Term
 
@@ -23,14 +23,14 @@ class Statistics:
     n_unlabelled: int = 0
 
     @classmethod
-    def empty(cls, classes: tuple[Any, ...], n_terms: int = 0, n_unlabelled: int = 0) -> "Statistics":
+    def empty(cls, classes: tuple[Any, ...], n_terms: int = 0, n_unlabelled: int = 0) -> Statistics:
         """No rows yet."""
         return cls(classes, np.zeros(len(classes)), (None,) * n_terms, n_unlabelled)
 
     @classmethod
     def of(
         cls, examples: Examples, terms: tuple[Term, ...], scales: dict[Any, float], n_jobs: int | None = None
-    ) -> "Statistics":
+    ) -> Statistics:
         """Summarise one batch, block by block on threads. The terms count a class's rows times its scale."""
         factors = np.array([scales.get(name, 1.0) for name in examples.classes])
         nothing = cls.empty(examples.classes, len(terms), examples.n_unlabelled)
@@ -51,7 +51,7 @@ class Statistics:
 
         return reduce(cls.merged, in_threads(of_block, examples.table.blocks(), n_jobs), nothing)
 
-    def merged(self, other: "Statistics") -> "Statistics":
+    def merged(self, other: Statistics) -> Statistics:
         """The statistics of both sets of rows, with classes matched by value."""
         if self.classes != other.classes:
             classes, ours, theirs = united_classes(self.classes, other.classes)
@@ -62,7 +62,7 @@ class Statistics:
             self.classes, self.totals + other.totals, statistics, self.n_unlabelled + other.n_unlabelled
         )
 
-    def _among(self, classes: tuple[Any, ...], positions: Array) -> "Statistics":
+    def _among(self, classes: tuple[Any, ...], positions: Array) -> Statistics:
         statistics = tuple(
             None if s is None else s.among_classes(positions, len(classes)) for s in self.by_term
         )

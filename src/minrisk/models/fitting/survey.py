@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.models.fitting.sample import Sample, sampling_rates
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.census import Census
 from minrisk.models.observations.likeness import Likeness, mixed
 from minrisk.models.observations.observations import Observations
+from minrisk.models.observations.sample import Sample, sampling_rates
 from minrisk.statistics.amounts import amounts_of
 from minrisk.tables.kinds import IDENTIFIER
 from minrisk.tables.schema import Overrides, Schema
@@ -33,7 +33,7 @@ class Survey:
     batches: tuple[int, ...]
 
     @classmethod
-    def of(cls, sample: Sample, schema: Schema, seed: int) -> "Survey":
+    def of(cls, sample: Sample, schema: Schema, seed: int) -> Survey:
         """Of a sample that has a row of each of its classes."""
         likeness = likeness_of(sample, schema)
         batches = fingerprint(sample, likeness)

@@ -8,14 +8,14 @@ import numpy as np
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitting.ageing import Aged, older, spell_length
-from minrisk.models.fitting.examples import Source
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.fitting.survey import Survey, fingerprint, likeness_of
 from minrisk.models.history import History
 from minrisk.models.observations.census import Census
+from minrisk.models.observations.examples import Source
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.dependent import dependent_terms
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.tables.kinds import EMPTY
@@ -204,5 +204,5 @@ def _same_plan(ours: Any, theirs: Any) -> bool:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return ours.keys() == theirs.keys() and all(_same_plan(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, tuple) and isinstance(theirs, tuple):
-        return len(ours) == len(theirs) and all(map(_same_plan, ours, theirs))
+        return len(ours) == len(theirs) and all(map(_same_plan, ours, theirs, strict=True))
     return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

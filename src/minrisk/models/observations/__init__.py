@@ -1,1 +1,1 @@
-"""Which rows are separate observations, and which only repeat one."""
+"""Labelled rows, samples of them, and which are separate observations."""

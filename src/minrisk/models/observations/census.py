@@ -17,7 +17,7 @@ class Census:
     copies: dict[Any, float] = field(default_factory=dict)
     batches: tuple[int, ...] = ()
 
-    def merged(self, other: "Census") -> "Census":
+    def merged(self, other: Census) -> Census:
         """The census of both sets of rows."""
         observations, copies = (
             dict(Counter(ours) + Counter(theirs))

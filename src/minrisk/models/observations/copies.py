@@ -25,7 +25,7 @@ class Patterns(NamedTuple):
     observations: Array
 
     @classmethod
-    def of(cls, likeness: Likeness, labels: Labels, groups: Array | None, n_rows: float) -> "Patterns":
+    def of(cls, likeness: Likeness, labels: Labels, groups: Array | None, n_rows: float) -> Patterns:
         """The rows may be a sample of `n_rows`. Those of different groups are different.
 
         A pattern that chance would hardly give twice is one observation, however often it occurs. The others

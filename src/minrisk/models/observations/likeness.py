@@ -34,7 +34,7 @@ class Likeness:
     masses: Array
 
     @classmethod
-    def of(cls, table: Table, schema: Schema, weights: Array) -> "Likeness":
+    def of(cls, table: Table, schema: Schema, weights: Array) -> Likeness:
         """Of the columns that a model reads. Of very many, some stand for all but in the keys."""
         shares, keys = weights / weights.sum(), np.zeros(table.n_rows, np.uint64)
         worded, texts = schema.of_kind("categorical"), schema.of_kind("text")
@@ -57,19 +57,19 @@ class Likeness:
         return cls(keys, log_chances, both[:, 0].copy(), both[:, 1].copy())
 
     @classmethod
-    def of_strangers(cls, n_rows: int) -> "Likeness":
+    def of_strangers(cls, n_rows: int) -> Likeness:
         """Of rows that have nothing in common."""
         nothing = np.empty((0, n_rows), np.float32)
         return cls(np.arange(n_rows, dtype=np.uint64) * _ODD, np.full(n_rows, -100.0), nothing, nothing)
 
-    def with_amounts(self, amounts: Array | None, weights: Array) -> "Likeness":
+    def with_amounts(self, amounts: Array | None, weights: Array) -> Likeness:
         """Where the target is a quantity, equal rows have an equal one, which is as surprising as any cell."""
         if amounts is None:
             return self
         log_chances = self.log_chances + np.log(_ranked(amounts, weights / weights.sum())[1])
         return Likeness(mixed(self.keys, amounts.view(np.uint64)), log_chances, self.places, self.masses)
 
-    def rows(self, which: Array) -> "Likeness":
+    def rows(self, which: Array) -> Likeness:
         """Some of the rows."""
         places, masses = (values.take(which, axis=1) for values in (self.places, self.masses))
         return Likeness(self.keys[which], self.log_chances[which], places, masses)

@@ -29,7 +29,7 @@ class Observations:
     rates: Array
 
     @classmethod
-    def of(cls, likeness: Likeness, labels: Labels, groups: Array | None, rates: Array) -> "Observations":
+    def of(cls, likeness: Likeness, labels: Labels, groups: Array | None, rates: Array) -> Observations:
         """`groups` states the units, as in `Examples`. Without them, near copies are looked for."""
         if groups is not None:
             groups = np.where(groups == 0, 2 * np.arange(len(groups), dtype=np.uint64), groups)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from minrisk.errors import InputError, listed, note
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.textbook import columns_of_family, naive_terms
 from minrisk.models.recipe import Recipe
 from minrisk.statistics.counts import CategoryCounts, Counts, mutual_information, starts_of

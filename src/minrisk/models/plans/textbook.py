@@ -5,7 +5,7 @@ from typing import Any
 
 from minrisk.errors import InputError, listed
 from minrisk.families import FAMILIES, class_at
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Names

@@ -29,7 +29,7 @@ class Adjustment:
         design = self._design(grid, table)
         return (design * weights) @ np.vstack([design, residuals]).T
 
-    def plus(self, sums: Array | None) -> "Adjustment":
+    def plus(self, sums: Array | None) -> Adjustment:
         """With more rows."""
         return self if sums is None else replace(self, sums=sums if self.sums is None else self.sums + sums)
 

@@ -21,7 +21,9 @@ _LEAKING_CORRELATION, _FEWEST_ROWS = 0.998, 20
 def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Grid, Items]:
     """The items have no coefficients yet. Of very many columns, the grid keeps those that surely matter."""
     counts = schema.of_kind("multinomial") if sample.is_sparse else ()
-    times, texts, categorical = (tuple(sorted(schema.of_kind(kind))) for kind in ("time", "text", "categorical"))
+    times, texts, categorical = (
+        tuple(sorted(schema.of_kind(kind))) for kind in ("time", "text", "categorical")
+    )
     numeric = tuple(sorted(set(schema.used).difference(times, texts, categorical, counts)))
     if len(counts) <= MOST_COLUMNS:
         numeric, counts = numeric + counts, ()

@@ -44,14 +44,16 @@ class Histograms:
     whole: bool
 
     @classmethod
-    def ordered(cls, edges: Array, masses: Array, whole: bool) -> "Histograms":
+    def ordered(cls, edges: Array, masses: Array, whole: bool) -> Histograms:
         """From an atom, a gap, the bins, a gap and an atom, where the bins may reach past an atom."""
         if (edges[:, 1] <= edges[:, 2]).all() and (edges[:, -3] <= edges[:, -2]).all():
             return cls(edges, masses, whole)
         bins, rising = cls(edges[:, 2:-2], masses[:, 2:-2], False), np.sort(edges, axis=1)
         below = np.column_stack([bins.cdf(values) for values in rising.T])
         for end in (0, -1):
-            below += masses[:, [end]] * (np.arange(edges.shape[1]) > (rising < edges[:, [end]]).sum(1)[:, None])
+            below += masses[:, [end]] * (
+                np.arange(edges.shape[1]) > (rising < edges[:, [end]]).sum(1)[:, None]
+            )
         below[:, 0] = 0
         return cls(rising, np.diff(below).clip(0), whole)
 

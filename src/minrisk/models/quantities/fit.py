@@ -10,12 +10,12 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import serial_blas
 from minrisk.decision.loss import Loss
 from minrisk.decision.quantities import about_quantity
-from minrisk.errors import InputError, note
-from minrisk.models.fitting.examples import Source
+from minrisk.errors import InputError
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN, _overrides
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.survey import Survey
 from minrisk.models.observations.census import Census
+from minrisk.models.observations.examples import Source
+from minrisk.models.observations.sample import Sample
 from minrisk.models.quantities.adjustment import Adjustment
 from minrisk.models.quantities.columns import leaking, planned_columns
 from minrisk.models.quantities.location import Location, located
@@ -60,13 +60,17 @@ def fit_quantity(
     with serial_blas():
         plan = _planned(survey.sample, schema, tally.extremes, recipe.seed, n_jobs)
     census = Census({0: tally.total * survey.scales[0]}, survey.copies, survey.batches)
-    model = Regressor(**plan, recipe=recipe, schema=schema, loss=loss, target=target, total=tally.total, census=census)
+    model = Regressor(
+        **plan, recipe=recipe, schema=schema, loss=loss, target=target, total=tally.total, census=census
+    )
     if len(sample.labels) == sample.population.sum() or survey.copies:  # a copy would vouch for its twin
         return model
     return with_rows(model, source, survey.scales[0], n_jobs, np.asarray(sample.table.positions))
 
 
-def _planned(sample: Sample, schema: Schema, extremes: Array, seed: int, n_jobs: int | None) -> dict[str, Any]:
+def _planned(
+    sample: Sample, schema: Schema, extremes: Array, seed: int, n_jobs: int | None
+) -> dict[str, Any]:
     assert isinstance(sample.labels, Amounts)
     grid, items = planned_columns(schema, sample.table, sample.labels)
     # An order that follows from the rows' contents, so that the table's order does not matter.
@@ -74,7 +78,9 @@ def _planned(sample: Sample, schema: Schema, extremes: Array, seed: int, n_jobs:
     order = order[np.random.default_rng(seed).permutation(len(order))]
     table, labels = sample.table.rows(order), sample.labels[order]
     units = np.arange(len(labels)) if labels.units is None else labels.units
-    units = np.argsort(np.argsort(np.unique(units, return_index=True)[1]))[np.unique(units, return_inverse=True)[1]]
+    units = np.argsort(np.argsort(np.unique(units, return_index=True)[1]))[
+        np.unique(units, return_inverse=True)[1]
+    ]
     if (n_units := units.max() + 1) < 2:
         raise InputError("There is 1 sample or group, which shows no spread. Give at least 2, and better 30.")
     n_folds = min(n_units, 10 if n_units < 400 else 5 if n_units < 15_000 else 3)

@@ -59,4 +59,6 @@ class QuantityModel:
         """What `ask` says of each block's distribution, by row. Only a few blocks' are held at a time."""
         table = self.schema.aligned(table)
         parts = blocks(table.n_rows, ROWS_OF_A_BLOCK)
-        return np.concatenate(list(in_threads(lambda b: ask(self.distribution(table.rows(b)), b), parts, n_jobs)))
+        return np.concatenate(
+            list(in_threads(lambda b: ask(self.distribution(table.rows(b)), b), parts, n_jobs))
+        )

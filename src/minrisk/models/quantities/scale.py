@@ -30,7 +30,7 @@ class Scale:
     farthest: float = _LARGEST
 
     @classmethod
-    def candidates(cls, values: Array, extremes: Array) -> list["Scale"]:
+    def candidates(cls, values: Array, extremes: Array) -> list[Scale]:
         """The plain scale, and for outcomes that are bounded below, the roots and the logarithm.
 
         `values` are a sample, and `extremes` other outcomes that the scale must allow.
@@ -55,7 +55,9 @@ class Scale:
             return [plain]
         above = values[values > low] - low
         origin = low - (1.0 if whole else float(np.quantile(above, 0.02)) / 2 if distinct[0] == low else 0.0)
-        bent = [replace(plain, origin=origin, unit=float(np.median(above)), power=p) for p in (0.5, 0.25, 0.0)]
+        bent = [
+            replace(plain, origin=origin, unit=float(np.median(above)), power=p) for p in (0.5, 0.25, 0.0)
+        ]
         return [plain, *(replace(s, farthest=float(s.forward(4 * distinct[-1:] - 3 * low)[0])) for s in bent)]
 
     def forward(self, values: Array) -> Array:
@@ -84,7 +86,9 @@ class Scale:
     def edges(self, z: Array) -> Array:
         """The outcomes at rows x rising z, kept off the atoms, with each atom twice at its own end."""
         (low, high), gap = self.bounds, 0.5001 if self.whole else 0.0
-        inner = self.backward(z).clip(low + gap * (low == self.atoms[0]), high - gap * (high == self.atoms[1]))
+        inner = self.backward(z).clip(
+            low + gap * (low == self.atoms[0]), high - gap * (high == self.atoms[1])
+        )
         inner = inner.clip(low, high)
         first, last = (
             end if atom is None else np.full(len(z), atom)
@@ -99,14 +103,14 @@ class Scale:
             inner = inner if atom is None else inner + share.clip(0, 1) * (atom - inner)
         return inner
 
-    def widened(self, extremes: Array) -> "Scale":
+    def widened(self, extremes: Array) -> Scale:
         """Allowing these outcomes too."""
         least, most = float(extremes.min()), float(extremes.max())
         farthest = max(self.farthest, float(self.forward(extremes).max()))
         whole = bool((extremes % 1 == 0).all())
         return self.joined(replace(self, low=least, high=most, whole=whole, farthest=farthest))
 
-    def joined(self, other: "Scale") -> "Scale":
+    def joined(self, other: Scale) -> Scale:
         """Allowing the outcomes of both, which differ only in those."""
         low = None if self.low is None else min(self.low, other.bounds[0])
         high = None if self.high is None else max(self.high, other.bounds[1])

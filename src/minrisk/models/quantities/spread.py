@@ -37,7 +37,7 @@ class Spread:
     counts: Array
 
     @classmethod
-    def learnt(cls, lesson: Lesson, signals: Array, residuals: Array, sides: Array) -> "Spread":
+    def learnt(cls, lesson: Lesson, signals: Array, residuals: Array, sides: Array) -> Spread:
         """From held-out signals x rows, residuals, and the atom that each row is at."""
         weights, inner = lesson.weights, residuals[sides == 0] if (sides == 0).any() else residuals
         centre, n_units = float(np.median(inner)), lesson.units.max() + 1
@@ -117,7 +117,9 @@ def _partitions(lesson: Lesson, codes: Array, n_signals: int, targets: Array, is
         random = np.random.default_rng([lesson.seed, number])
         rows = np.sort(random.permutation(np.flatnonzero(is_shaping[number]))[: int(n_rows)])
         others = n_signals + random.permutation(len(codes) - n_signals)[: 1 + min(len(codes) // 3, 15)]
-        grower = Grower(by_row, n_signals + len(lesson.grid.numeric), len(_LEVELS), shape, np.zeros(len(codes)))
+        grower = Grower(
+            by_row, n_signals + len(lesson.grid.numeric), len(_LEVELS), shape, np.zeros(len(codes))
+        )
         return grower.grown(slopes, rows, np.append(np.arange(n_signals), np.sort(others)))[:3]
 
     return Trees.joined(list(in_threads(tree, range(_PARTITIONS), lesson.n_jobs)))

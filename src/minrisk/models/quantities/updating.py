@@ -10,13 +10,13 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks, in_threads
 from minrisk.errors import InputError, note
-from minrisk.models.fitting.examples import Examples, Source
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN
 from minrisk.models.fitting.passes import PLANNING_ROWS
-from minrisk.models.fitting.sample import Sample
 from minrisk.models.fitting.survey import Survey
 from minrisk.models.fitting.updating import _same_plan, _unchanged
 from minrisk.models.observations.census import Census
+from minrisk.models.observations.examples import Examples, Source
+from minrisk.models.observations.sample import Sample
 from minrisk.models.quantities.model import ROWS_OF_A_BLOCK
 from minrisk.models.quantities.regressor import Regressor
 from minrisk.statistics.amounts import Amounts
@@ -37,7 +37,7 @@ class Tally:
     extremes: Array
 
     @classmethod
-    def of(cls, examples: Examples, number: int, size: int, seed: int) -> "Tally":
+    def of(cls, examples: Examples, number: int, size: int, seed: int) -> Tally:
         """Of one batch."""
         assert examples.amounts is not None
         counts = examples.codes >= 0
@@ -45,10 +45,12 @@ class Tally:
         sample = Sample.of(examples, number, size, seed)
         return cls(sample, total, examples.n_unlabelled, _extremes(examples.amounts[counts]))
 
-    def merged(self, other: "Tally") -> "Tally":
+    def merged(self, other: Tally) -> Tally:
         """Of both sets of rows."""
         sums = self.total + other.total, self.n_unlabelled + other.n_unlabelled
-        return Tally(self.sample.merged(other.sample), *sums, _extremes(np.append(self.extremes, other.extremes)))
+        return Tally(
+            self.sample.merged(other.sample), *sums, _extremes(np.append(self.extremes, other.extremes))
+        )
 
     def announce(self) -> None:
         """Say how many rows had no outcome."""
@@ -56,7 +58,9 @@ class Tally:
             note(f"Left out {count:,} {'row' if count == 1 else 'rows'} without an outcome.")
 
 
-def updated(model: Regressor, source: Source, n_jobs: int | None = None, again: bool | None = False) -> Regressor:
+def updated(
+    model: Regressor, source: Source, n_jobs: int | None = None, again: bool | None = False
+) -> Regressor:
     """Add rows. Those that the model already holds are refused unless `again`, or with None passed over."""
     tally = source.fold(partial(Tally.of, size=PLANNING_ROWS, seed=model.recipe.seed), Tally.merged)
     tally.announce()
@@ -69,14 +73,21 @@ def updated(model: Regressor, source: Source, n_jobs: int | None = None, again: 
     own, usual = survey.scales[0], observed(model) / model.total if model.total else np.inf
     factor = own if _HEAVIER * own < usual else usual
     census = model.census.merged(Census({0: tally.total * factor}, survey.copies, survey.batches))
-    model = replace(model, total=model.total + tally.total, census=census, scale=model.scale.widened(tally.extremes))
+    model = replace(
+        model, total=model.total + tally.total, census=census, scale=model.scale.widened(tally.extremes)
+    )
     return with_rows(model, source, factor, n_jobs)
 
 
 def refitted(model: Regressor, source: Source, n_jobs: int | None = None) -> Regressor:
     """The same plan with the statistics of these rows alone, so that the two can merge."""
-    spread, adjustment = replace(model.spread, counts=0 * model.spread.counts), replace(model.adjustment, sums=None)
-    fitted = updated(replace(model, spread=spread, adjustment=adjustment, total=0, census=Census()), source, n_jobs)
+    spread, adjustment = (
+        replace(model.spread, counts=0 * model.spread.counts),
+        replace(model.adjustment, sums=None),
+    )
+    fitted = updated(
+        replace(model, spread=spread, adjustment=adjustment, total=0, census=Census()), source, n_jobs
+    )
     if not fitted.total:
         raise InputError(NOTHING_TO_LEARN)
     return fitted
@@ -85,7 +96,9 @@ def refitted(model: Regressor, source: Source, n_jobs: int | None = None) -> Reg
 def merged(ours: Regressor, theirs: Regressor) -> Regressor:
     """The model of both sets of rows. Its loss is the first's."""
     if not _same_plan(*((model.grid, model.location, model.spread.trees) for model in (ours, theirs))):
-        raise InputError("These models do not share a plan. Make the second with first.refit(X, y), or use partial_fit.")
+        raise InputError(
+            "These models do not share a plan. Make the second with first.refit(X, y), or use partial_fit."
+        )
     return replace(
         ours,
         scale=ours.scale.joined(theirs.scale),
@@ -113,7 +126,9 @@ def outgrown(model: Regressor) -> str | None:
     )
 
 
-def with_rows(model: Regressor, source: Source, factor: float, n_jobs: int | None, but: Any = ()) -> Regressor:
+def with_rows(
+    model: Regressor, source: Source, factor: float, n_jobs: int | None, but: Any = ()
+) -> Regressor:
     """Rows, `but` those at some positions, adjust the location and then have their residuals counted."""
     sums = source.fold(partial(_summed, _products, model, factor, but, n_jobs), operator.add)
     model = replace(model, adjustment=model.adjustment.plus(sums if np.ndim(sums) else None))
@@ -121,7 +136,9 @@ def with_rows(model: Regressor, source: Source, factor: float, n_jobs: int | Non
     return replace(model, spread=replace(model.spread, counts=model.spread.counts + counts))
 
 
-def _summed(work: Any, model: Regressor, factor: float, but: Any, n_jobs: int | None, batch: Examples, _: int) -> Any:
+def _summed(
+    work: Any, model: Regressor, factor: float, but: Any, n_jobs: int | None, batch: Examples, _: int
+) -> Any:
     batch = replace(batch, table=model.schema.aligned(batch.table))
     rows = np.flatnonzero((batch.codes >= 0) & ~np.isin(np.asarray(batch.table.positions), but))
 

@@ -20,7 +20,7 @@ class Basis:
         """Rows x (degree + 1) values."""
         return legendre.legvander(self._t(x), self.degree)
 
-    def in_terms_of(self, narrower: "Basis") -> Array:
+    def in_terms_of(self, narrower: Basis) -> Array:
         """T with self.at(x) = narrower.at(x) T on the narrower range, by Gauss-Legendre projection."""
         nodes, weights = legendre.leggauss(self.degree + 1)
         start, end = self._t(np.array([narrower.low, narrower.high]))

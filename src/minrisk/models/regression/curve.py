@@ -31,7 +31,7 @@ class Points:
     distinct: Array
 
     @classmethod
-    def of(cls, x: Array, y: Any, weights: Any, degree: int | str) -> "Points":
+    def of(cls, x: Array, y: Any, weights: Any, degree: int | str) -> Points:
         """Summarise points for a curve of this degree, which may be "auto"."""
         degree = (
             MOST_AUTO_DEGREE if degree == "auto" else whole("degree, if not 'auto',", degree, 0, MOST_DEGREE)
@@ -42,7 +42,7 @@ class Points:
         statistics = Triangle.of(lambda rows: basis.at(x[rows])[:, 1:], y, weights)
         return cls(basis, statistics, np.unique(x)[: basis.degree + 2])
 
-    def merged(self, other: "Points") -> "Points":
+    def merged(self, other: Points) -> Points:
         """Both sets of points, in the basis that spans them all."""
         ours, theirs = self.basis, other.basis
         if ours.degree != theirs.degree:

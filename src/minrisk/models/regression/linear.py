@@ -29,7 +29,7 @@ class Regression:
     names: Sequence[Any]
     statistics: Triangle | None = None
 
-    def updated(self, x: Array, y: Any, weights: Any = None) -> "Regression":
+    def updated(self, x: Array, y: Any, weights: Any = None) -> Regression:
         """The regression that has also seen these rows."""
         if x.shape[1] > MOST_COLUMNS:
             raise InputError(f"A regression takes at most {MOST_COLUMNS:,} columns, not {x.shape[1]:,}.")

@@ -27,7 +27,7 @@ class Triangle:
     root: Array
 
     @classmethod
-    def of(cls, features: Callable[[slice], Array], target: Array, weights: Array) -> "Triangle":
+    def of(cls, features: Callable[[slice], Array], target: Array, weights: Array) -> Triangle:
         """Summarise rows of positive weight. `features` gives a block of them, so memory stays small.
 
         Many well-conditioned rows take one matrix product. All others take QR, which is slower.
@@ -42,14 +42,14 @@ class Triangle:
         with np.errstate(invalid="ignore"):  # a value that is not finite shows in the result
             return reduce(cls.merged, in_threads(lambda rows: _by_qr(*block(rows)), parts))
 
-    def merged(self, other: "Triangle") -> "Triangle":
+    def merged(self, other: Triangle) -> Triangle:
         """The statistics of both sets of rows."""
         count, gap = self.count + other.count, other.mean - self.mean
         share = other.count / count
         stacked = np.vstack([self.root, other.root, np.sqrt(self.count * share) * gap])
         return Triangle(count, self.mean + share * gap, upper_root(stacked))
 
-    def first(self, n_features: int) -> "Triangle":
+    def first(self, n_features: int) -> Triangle:
         """The statistics of the leading features and the target."""
         columns = [*range(n_features), -1]
         return Triangle(self.count, self.mean[columns], upper_root(self.root[:, columns]))

@@ -1,5 +1,7 @@
 """How far to trust the Gaussian about a row's class. Alone it is too sure, above all of rare classes."""
 
+from itertools import pairwise, starmap
+
 import numpy as np
 
 from minrisk.compute.jit import Array
@@ -26,7 +28,7 @@ def calibrated(model: Dependence, cells: Array, labels: Labels) -> tuple[Array, 
     whole = model.constants + z @ model.pulls.T - 0.5 * (pushed * z).sum(axis=2).T
     pulled = model.pulls[:, None] - pushed
     lacking = []
-    for own in map(slice, model.firsts, model.firsts[1:]):
+    for own in starmap(slice, pairwise(model.firsts)):
         block, pull = model.precisions[:, own, own], pulled[:, :, own]
         gain = (pull @ np.linalg.inv(block) * pull).sum(axis=2).T - np.linalg.slogdet(block)[1]
         lacking.append(whole + 0.5 * gain)

@@ -22,7 +22,7 @@ class CellScatter:
     @classmethod
     def of(
         cls, cells: Array, starts: Array, coordinates: Array, labels: Labels, by_class: bool
-    ) -> "CellScatter":
+    ) -> CellScatter:
         """From columns x rows of cell numbers, and rows x coordinates."""
         upper = np.triu_indices(coordinates.shape[1])
         if (labels.weights != 1).any():
@@ -31,11 +31,11 @@ class CellScatter:
         products = np.array([(z.T @ z)[upper] for z in (groups if by_class else [coordinates])])
         return cls(Counts.of(cells, starts, labels).counts, products if by_class else products[0])
 
-    def merged(self, other: "CellScatter") -> "CellScatter":
+    def merged(self, other: CellScatter) -> CellScatter:
         """The statistic of both sets of rows."""
         return CellScatter(self.counts + other.counts, self.products + other.products)
 
-    def among_classes(self, positions: Array, n_classes: int) -> "CellScatter":
+    def among_classes(self, positions: Array, n_classes: int) -> CellScatter:
         """The same in a longer or reordered list of classes."""
         products = among_classes(self.products, positions, n_classes) if self.products.ndim > 1 else None
         counts = among_classes(self.counts, positions, n_classes, axis=-1)

@@ -67,7 +67,7 @@ class CompletionsTerm(Term[CellScatter]):
     def check(self, n_classes: int) -> None:
         super().check(n_classes)
         self.grid.check()
-        require(self.columns == self.grid.columns and not self.grid.clocks, "columns")
+        require(self.columns == self.grid.columns and not self.grid.views, "columns")
         checks.floats(self.typical, self.starts[len(self.grid.numeric)])
         checks.floats(self.places, self.starts[-1], self.places.shape[-1])
         checks.indices(self.widths, np.int64, self.places.shape[1] + 1, len(self.columns))

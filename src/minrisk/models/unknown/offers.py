@@ -36,7 +36,7 @@ class Tests:
     loss: Loss
 
     @classmethod
-    def of(cls, prices: Any, loss: Loss, names: Names) -> "Tests":
+    def of(cls, prices: Any, loss: Loss, names: Names) -> Tests:
         """From {a column or a tuple of columns: price}, where the columns are among `names`."""
         if not isinstance(prices, Mapping):
             raise InputError(f"tests must be a dict of prices, such as {{'TSH': 0.05}}, not {prices!r}.")

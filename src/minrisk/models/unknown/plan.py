@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from minrisk.compute.jit import Array
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.unknown.calibration import calibrated
 from minrisk.models.unknown.completions import CompletionsTerm
@@ -41,7 +41,7 @@ def completions_terms(schema: Schema, searched: Grid, sample: Sample) -> list[Te
     padded = np.zeros((starts[-1], max(1, widths.max())))
     for start, own, width in zip(starts, places, widths, strict=False):
         padded[start : start + len(own), :width] = own[:, :width]
-    typical = list(map(_typical, grid.numbers(table), codes, grid.sizes)) if numeric else []
+    typical = list(map(_typical, grid.numbers(table), codes, grid.sizes, strict=False)) if numeric else []
     term = CompletionsTerm(
         columns=grid.columns,
         grid=grid,

@@ -35,7 +35,7 @@ class CompletedTable(Table):
     def empty_columns(self) -> list[str]:
         return [name for name in self.block.empty_columns() if name not in self.fillings]
 
-    def rows(self, which: slice | Array) -> "CompletedTable":
+    def rows(self, which: slice | Array) -> CompletedTable:
         fillings = {name: Filling(v, c[which], f[which]) for name, (v, c, f) in self.fillings.items()}
         return CompletedTable(self.block, self._rows(which), fillings)
 

@@ -22,7 +22,7 @@ class GapWatch:
     readers: tuple[tuple[Grid | Names, Array], ...]
 
     @classmethod
-    def of(cls, terms: Sequence[Term], complete: Names) -> "GapWatch":
+    def of(cls, terms: Sequence[Term], complete: Names) -> GapWatch:
         """Over those of the `complete` columns that the terms read so."""
         grids = [t.grid for t in terms if hasattr(t, "grid") and not isinstance(t, CompletionsTerm)]
         grids.sort(key=lambda grid: -len(grid.columns))

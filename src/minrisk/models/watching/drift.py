@@ -45,7 +45,7 @@ class DriftCounts:
     n_read: int
 
     @classmethod
-    def of(cls, classifier: Classifier, batch: Table) -> "DriftCounts":
+    def of(cls, classifier: Classifier, batch: Table) -> DriftCounts:
         """Of one batch."""
         if batch.is_sparse:
             raise InputError("Drift is measured on a table's columns, not on a sparse matrix of counts.")
@@ -56,7 +56,7 @@ class DriftCounts:
         }
         return cls(found, batch.n_rows, rows.n_rows)
 
-    def merged(self, other: "DriftCounts") -> "DriftCounts":
+    def merged(self, other: DriftCounts) -> DriftCounts:
         """Of both sets of rows."""
         by_column = {name: own + other.by_column[name] for name, own in self.by_column.items()}
         return DriftCounts(by_column, self.n_rows + other.n_rows, self.n_read + other.n_read)

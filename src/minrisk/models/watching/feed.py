@@ -37,7 +37,7 @@ class FeedCheck:
     said: set[tuple[str, str]] = field(default_factory=set)
     counts: dict[tuple[str, str], dict[int, float]] = field(default_factory=dict)
 
-    def within(self, among: Callable[[int], int]) -> "FeedCheck":
+    def within(self, among: Callable[[int], int]) -> FeedCheck:
         """For the batches of a longer table. Sorted, that may well have one batch of nothing but gaps."""
         return replace(self, among=among, counts={})
 

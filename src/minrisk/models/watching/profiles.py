@@ -15,7 +15,7 @@ from minrisk.terms.term import Term
 
 _MOST_COLUMNS = 5000
 # A service decides one row at a time, and each call would gather these again.
-_PROFILES: WeakKeyDictionary[Classifier, dict[str, "Profile"]] = WeakKeyDictionary()
+_PROFILES: WeakKeyDictionary[Classifier, dict[str, Profile]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)

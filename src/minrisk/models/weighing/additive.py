@@ -30,10 +30,10 @@ def with_points(classifier: Classifier, grid: Grid, rows: Scored) -> Classifier:
     folds = rows.labels.folds()[:5]
     folds = folds[:1] if len(rows.labels) > _ROWS_FOR_ONE_FOLD else folds
     points = [np.zeros(problem.shape)] * len(folds)
-    least, best = sum(map(problem.loss, points, folds)), None
+    least, best = sum(map(problem.loss, points, folds, strict=True)), None
     for precision in _PRECISIONS:
         tried = [problem.fitted(start, precision, fold) for start, fold in zip(points, folds, strict=True)]
-        if (loss := sum(map(problem.loss, tried, folds))) > least - 0.3:
+        if (loss := sum(map(problem.loss, tried, folds, strict=True))) > least - 0.3:
             break
         least, best, points = loss, precision, tried
     if best is None:

@@ -12,7 +12,7 @@ from minrisk.compute.threads import in_threads
 from minrisk.models.boosting.boosting import Boosted, Pace, boosted
 from minrisk.models.boosting.growth import Shape
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.weighing.learning import test_weights
 from minrisk.models.weighing.solver import Margins, most_probable
 from minrisk.statistics.labels import Classes, Labels
@@ -35,7 +35,7 @@ class Scored(NamedTuple):
     labels: Labels
     scores: Array
 
-    def joined(self, other: "Scored") -> "Scored":
+    def joined(self, other: Scored) -> Scored:
         """Both sets of rows, of which none shares a unit."""
         ours, theirs = self.labels, other.labels
         labels = replace(
@@ -43,7 +43,7 @@ class Scored(NamedTuple):
         )
         return Scored(np.hstack([self.codes, other.codes]), labels, np.vstack([self.scores, other.scores]))
 
-    def balanced(self, totals: Array) -> "Scored":
+    def balanced(self, totals: Array) -> Scored:
         """With the classes in these shares, which a sample need not keep."""
         return self._replace(labels=replace(self.labels, weights=test_weights(self.labels, totals)))
 

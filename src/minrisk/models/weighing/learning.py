@@ -8,11 +8,11 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.weighing.prior import WeightPrior
 from minrisk.models.weighing.pruning import pruned, without_idle_terms
 from minrisk.models.weighing.solver import MOST_SCORES, Margins, most_probable
-from minrisk.models.weighing.weights import Weights
+from minrisk.models.weights import Weights
 from minrisk.statistics.labels import Labels
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.term import Term

@@ -25,7 +25,7 @@ class WeightPrior:
     firmness: float
 
     @classmethod
-    def of(cls, terms: tuple[Term, ...], n_classes: int, n_rows: float) -> "WeightPrior":
+    def of(cls, terms: tuple[Term, ...], n_classes: int, n_rows: float) -> WeightPrior:
         """Before any of the rows is seen. The joint terms are family 0, and any other is one by itself."""
         sizes, firmness = [len(term.parts) for term in terms], 1 + (_FEW_ROWS / n_rows) ** 2
         families = [0 if term.role.is_joint else number for number, term in enumerate(terms, 1)]
@@ -49,7 +49,7 @@ class WeightPrior:
         precision[:n_parts, :n_parts] = np.diag(self.ties) + is_kin * (on_sum - self.ties / self._sizes)
         return precision
 
-    def adapted(self, theta: Array, curvature: Array) -> "WeightPrior":
+    def adapted(self, theta: Array, curvature: Array) -> WeightPrior:
         """One step toward the ties of most evidence: by family, determined parts / squared spread.
 
         A part is determined by the share of its weight that the rows set, not the prior or the bound at 0.

@@ -27,7 +27,7 @@ class Margins:
     labels: Labels
 
     @classmethod
-    def of(cls, scores: Iterable[Array], n_parts: int, shares: Array, labels: Labels) -> "Margins":
+    def of(cls, scores: Iterable[Array], n_parts: int, shares: Array, labels: Labels) -> Margins:
         """From blocks of parts x rows x classes, and the classes' shares or totals."""
         others = np.arange(labels.n_classes - 1)[:, None]
         rivals = others + (others >= labels.codes)

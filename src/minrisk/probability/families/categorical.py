@@ -27,7 +27,7 @@ class ValueCounts:
 
     counts: dict[Any, Any]
 
-    def merged(self, other: "ValueCounts") -> "ValueCounts":
+    def merged(self, other: ValueCounts) -> ValueCounts:
         """Both sets of counts. Another spelling of one of our values, such as "1" for 1, joins it."""
         counts, values = Counter(self.counts), list(self.counts)
         position = Matcher(values)
@@ -92,7 +92,9 @@ class Categorical(Estimate):
         return self.intervals(level)
 
     def _marginals(self, alpha: Array) -> dict[Any, Any]:
-        return dict(zip(self._cells[0], map(stats.beta, alpha, alpha.sum() - alpha), strict=True))
+        return dict(
+            zip(self._cells[0], map(stats.beta, alpha, alpha.sum() - alpha, strict=True), strict=True)
+        )
 
     @cached_property
     def _cells(self) -> tuple[list[Any], Array, Array]:

@@ -25,7 +25,7 @@ class SortedValues:
 
     values: Array
 
-    def merged(self, other: "SortedValues") -> "SortedValues":
+    def merged(self, other: SortedValues) -> SortedValues:
         """Both samples."""
         return SortedValues(np.sort(np.concatenate([self.values, other.values])))
 

@@ -27,7 +27,7 @@ class NamedScatter:
     names: list[Any]
     scatter: Scatter
 
-    def merged(self, other: "NamedScatter") -> "NamedScatter":
+    def merged(self, other: NamedScatter) -> NamedScatter:
         """Both sets of rows."""
         if len(other.names) != len(self.names):
             raise InputError(f"New rows take one value for each of: {listed(self.names)}.")

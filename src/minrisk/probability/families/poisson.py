@@ -23,7 +23,7 @@ class Events:
         """Events per count."""
         return self.total / self.count
 
-    def merged(self, other: "Events") -> "Events":
+    def merged(self, other: Events) -> Events:
         """Both sets of counts."""
         return Events(
             self.count + other.count, self.total + other.total, self.log_factorials + other.log_factorials

@@ -33,10 +33,10 @@ class RecordTable(Table):
     def empty_columns(self) -> list[str]:
         return [name for name in self.names if self.column(name).has_nulls()]
 
-    def renamed(self, names: Names) -> "RecordTable":
+    def renamed(self, names: Names) -> RecordTable:
         return RecordTable(dict(zip(names, self.data, strict=True)))
 
-    def read_as(self, readings: Readings) -> "RecordTable":
+    def read_as(self, readings: Readings) -> RecordTable:
         if self.readings is not readings:
             self.readings, self._derived = readings, {}
         return self

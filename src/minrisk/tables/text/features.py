@@ -29,14 +29,14 @@ class Features:
     ends: Array
 
     @classmethod
-    def counted(cls, bounds: Array, hashes: Array, starts: Array, ends: Array) -> "Features":
+    def counted(cls, bounds: Array, hashes: Array, starts: Array, ends: Array) -> Features:
         """From each occurrence of a feature."""
         firsts, longest = np.empty(len(hashes), np.int64), int(np.diff(bounds).max(initial=0))
         _find_firsts(bounds, hashes, np.full(4 << longest.bit_length(), -1), firsts)
         counts = np.bincount(firsts).astype(np.float64)[firsts]
         return cls(bounds, hashes, counts, firsts == np.arange(len(hashes)), starts, ends)
 
-    def where(self, kept: Array) -> "Features":
+    def where(self, kept: Array) -> Features:
         """Only some of the entries."""
         at = np.flatnonzero(kept)
         entries = self.hashes, self.counts, self.is_first, self.starts, self.ends

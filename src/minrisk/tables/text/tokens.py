@@ -61,7 +61,7 @@ class Spellings:
     characters: Array
     bounds: Array
 
-    def taken(self, which: Array) -> "Spellings":
+    def taken(self, which: Array) -> Spellings:
         """The words at these indices."""
         starts = self.bounds[which]
         lengths = self.bounds[which + 1] - starts
@@ -70,7 +70,7 @@ class Spellings:
             self.characters[np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])], bounds
         )
 
-    def followed_by(self, other: "Spellings") -> "Spellings":
+    def followed_by(self, other: Spellings) -> Spellings:
         """Both lists of words."""
         bounds = np.append(self.bounds, self.bounds[-1] + other.bounds[1:])
         return Spellings(np.append(self.characters, other.characters), bounds)
@@ -90,7 +90,7 @@ class Tokens(NamedTuple):
     spellings: Spellings
 
 
-def tokenise(texts: "pl.Series", rules: Tokeniser, punctuation: bool = False) -> Tokens:
+def tokenise(texts: pl.Series, rules: Tokeniser, punctuation: bool = False) -> Tokens:
     """Split each document. A missing one has no words. Punctuation marks are words only if asked for."""
     documents = [unicodedata.normalize(rules.normal_form, text or "") for text in texts.to_list()]  # type: ignore[arg-type]
     raw = np.frombuffer("".join(documents).encode("utf-32-le"), "<u4")
@@ -114,7 +114,7 @@ def hash_runs(values: Array, starts: Array, ends: Array) -> Array:
 
 
 def tokenised_blocks(
-    texts: "pl.Series", rules: Tokeniser, size: int = 1 << 21, punctuation: bool = False
+    texts: pl.Series, rules: Tokeniser, size: int = 1 << 21, punctuation: bool = False
 ) -> Iterator[tuple[slice, Tokens]]:
     """(rows, their tokens), about `size` bytes at a time: this bounds the memory that long documents need."""
     for rows in sized_blocks(np.nan_to_num(texts.str.len_bytes().to_numpy()), size):

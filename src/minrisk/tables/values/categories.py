@@ -40,12 +40,12 @@ class Categories(NamedTuple):
         _translate(self.codes, np.array(starts, np.int64), np.array(translation, np.int32), cells)
         return cells
 
-    def read(self, names: Sequence[str], readings: Readings) -> "Categories":
+    def read(self, names: Sequence[str], readings: Readings) -> Categories:
         """With words for missing at level 0, and the variants of a category as one level."""
         values = [readings[name].categories(levels) for name, levels in zip(names, self.levels, strict=True)]
-        return self if all(map(operator.is_, values, self.levels)) else self.renamed(values)
+        return self if all(map(operator.is_, values, self.levels, strict=True)) else self.renamed(values)
 
-    def renamed(self, values: list[list[Any]]) -> "Categories":
+    def renamed(self, values: list[list[Any]]) -> Categories:
         """With another value for each level. Levels that get the same value become one."""
         levels = [list(dict.fromkeys(own)) for own in values]
         return Categories(Categories(self.codes, values).recoded(list(map(Matcher, levels))), levels)

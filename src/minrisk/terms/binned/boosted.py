@@ -12,9 +12,9 @@ from minrisk.compute.threads import blocks
 from minrisk.statistics import checks
 from minrisk.statistics.labels import Classes
 from minrisk.tables.table import Table
-from minrisk.terms.binned.cells import add_looked_up
 from minrisk.terms.binned.learnt import LearntTerm
 from minrisk.terms.binned.tree_term import TreeTerm
+from minrisk.terms.cells import add_looked_up
 from minrisk.terms.formula.language import Formula, kept, looked_up, total
 from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Part

@@ -41,18 +41,24 @@ class Grid:
     @classmethod
     def planned(
         cls, sample: Table, labels: Labels, numeric: Names, categorical: Names = (), bins: int = MOST_BINS
-    ) -> "Grid":
+    ) -> Grid:
         """Bins of about equal weight, and the commonest categories."""
         values = sample.numbers(numeric) if numeric else np.empty((sample.n_rows, 0))
         edges = tuple(even_edges(column.astype(float), labels.weights, bins) for column in values.T)
         counted = CategoryCounts.of(sample.categories(categorical), labels)
         totals = counted.counts.sum(axis=1)
-        by_column = np.split(totals, counted.starts[1:-1])
+        by_column = np.split(totals, counted.starts[1:])[:-1]
         gaps = np.append(labels.weights @ np.isnan(values), totals[counted.starts[:-1]])
         complete = tuple(name for name, n in zip(numeric + categorical, gaps, strict=True) if n < FEWEST_ROWS)
-        return cls(numeric, edges, categorical, tuple(map(_commonest, counted.levels, by_column)), complete)
+        return cls(
+            numeric,
+            edges,
+            categorical,
+            tuple(map(_commonest, counted.levels, by_column, strict=True)),
+            complete,
+        )
 
-    def having(self, kept: list[int]) -> "Grid":
+    def having(self, kept: list[int]) -> Grid:
         """The grid of the columns at some rising positions."""
         numeric = [j for j in kept if j < len(self.numeric)]
         others = [j - len(self.numeric) for j in kept[len(numeric) :]]
@@ -87,7 +93,7 @@ class Grid:
         """What column j says, shared evenly among its sources."""
         return ((name, scores / len(self.sources(j))) for name in self.sources(j))
 
-    def with_view(self, name: str, view: View | None, edges: Array) -> "Grid":
+    def with_view(self, name: str, view: View | None, edges: Array) -> Grid:
         """With one more numeric column."""
         views = self.views | ({len(self.numeric): view} if view else {})
         return replace(self, numeric=(*self.numeric, name), edges=(*self.edges, edges), views=views)

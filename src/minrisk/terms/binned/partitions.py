@@ -14,10 +14,10 @@ from minrisk.statistics.checks import require
 from minrisk.statistics.counts import Counts
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.terms.binned.cells import add_looked_up
 from minrisk.terms.binned.shrunk import ratios_without_row, shrunk_ratios
 from minrisk.terms.binned.tree_term import TreeTerm
 from minrisk.terms.binned.trees import shaping_rows
+from minrisk.terms.cells import add_looked_up
 from minrisk.terms.formula.language import (
     Formula,
     call,

@@ -12,9 +12,9 @@ from minrisk.statistics import checks
 from minrisk.statistics.counts import starts_of
 from minrisk.statistics.labels import Classes
 from minrisk.tables.table import Names, Table
-from minrisk.terms.binned.cells import CellTerm
 from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.learnt import LearntTerm
+from minrisk.terms.cells import CellTerm
 from minrisk.terms.formula.language import Formula
 from minrisk.terms.formula.row import Row
 from minrisk.terms.term import Part

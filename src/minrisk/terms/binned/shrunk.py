@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from minrisk.compute.jit import Array, inline, kernel
 from minrisk.statistics.checks import require
 from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
-from minrisk.terms.binned.cells import CellTerm
-from minrisk.terms.term import Role, Statistic
+from minrisk.terms.cells import CellTerm
+from minrisk.terms.term import Role
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ShrunkTerm(CellTerm[Statistic]):
+class ShrunkTerm[Statistic: Any](CellTerm[Statistic]):
     """The log of P(cell | class) / P(cell), pulled toward 0 where the cell or the class has few rows.
 
     A cell has n rows, n_k of them in class k; the data has N rows, N_k in class k. The ratio is

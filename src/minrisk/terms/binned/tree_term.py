@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from minrisk.terms.binned.grid import Grid
 from minrisk.terms.binned.trees import Trees
 from minrisk.terms.formula.language import Formula, Value, choice, is_among, kept
 from minrisk.terms.formula.row import Row
-from minrisk.terms.term import Statistic, Term
+from minrisk.terms.term import Term
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class TreeTerm(Term[Statistic]):
+class TreeTerm[Statistic: Any](Term[Statistic]):
     """A row goes down a tree only as far as the grid knows its values, and is scored where it stops."""
 
     grid: Grid

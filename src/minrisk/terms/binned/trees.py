@@ -31,7 +31,7 @@ class Trees:
     masks: Array
 
     @classmethod
-    def joined(cls, trees: Sequence[tuple[Array, Array, Array]]) -> "Trees":
+    def joined(cls, trees: Sequence[tuple[Array, Array, Array]]) -> Trees:
         """From each tree's (columns, children, masks)."""
         columns, children, masks = zip(*trees, strict=True)
         roots = starts_of([len(c) for c in columns])[:-1]

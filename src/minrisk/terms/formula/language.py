@@ -28,32 +28,32 @@ class Formula:
     data: Any = None
     is_kept: bool = False
 
-    def __add__(self, other: Value) -> "Formula":
+    def __add__(self, other: Value) -> Formula:
         return Formula("+", (self, other))
 
-    def __sub__(self, other: Value) -> "Formula":
+    def __sub__(self, other: Value) -> Formula:
         return Formula("-", (self, other))
 
-    def __mul__(self, other: Value) -> "Formula":
+    def __mul__(self, other: Value) -> Formula:
         return Formula("*", (self, other))
 
-    def __truediv__(self, other: Value) -> "Formula":
+    def __truediv__(self, other: Value) -> Formula:
         return Formula("/", (self, other))
 
-    def __lt__(self, other: Value) -> "Formula":
+    def __lt__(self, other: Value) -> Formula:
         return Formula("<", (self, other))
 
-    def __gt__(self, other: Value) -> "Formula":
+    def __gt__(self, other: Value) -> Formula:
         return Formula(">", (self, other))
 
-    def __or__(self, other: "Formula") -> "Formula":
+    def __or__(self, other: Formula) -> Formula:
         return Formula("OR", (self, other))
 
-    def equals(self, other: Value) -> "Formula":
+    def equals(self, other: Value) -> Formula:
         """A condition."""
         return Formula("=", (self, other))
 
-    def is_missing(self) -> "Formula":
+    def is_missing(self) -> Formula:
         """A condition."""
         return Formula("is missing", (self,))
 

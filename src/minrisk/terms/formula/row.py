@@ -31,12 +31,12 @@ class Row(ABC):
         self.faults.append(self.number(column) < 0.0)
         return kept(call("greatest", standardised(self.number(column), 0, 1, LARGEST_COUNT), 0.0))
 
-    def reading(self, grid: "Grid", j: int) -> Formula:
+    def reading(self, grid: Grid, j: int) -> Formula:
         """The number in the grid's numeric column j."""
         number, view = self.number(grid.columns[j]), grid.views.get(j)
         return self._once((number, view), lambda: view.formula(number, self)) if view else number
 
-    def code(self, grid: "Grid", j: int) -> Formula:
+    def code(self, grid: Grid, j: int) -> Formula:
         """The code of the grid's column j."""
         column = grid.columns[j]
         if j >= len(grid.numeric):
@@ -48,7 +48,7 @@ class Row(ABC):
             lambda: choice((number.is_missing(), 0), otherwise=edges_below(number, edges) + 1),
         )
 
-    def unplanned(self, grid: "Grid", j: int) -> Formula:
+    def unplanned(self, grid: Grid, j: int) -> Formula:
         """1 if that code is unplanned to the grid, and otherwise 0."""
         code, marks = self.code(grid, j), grid.is_unplanned[j, : grid.sizes[j]]
         return self._once((code, marks.tobytes()), lambda: looked_up(code, marks.astype(int)))

@@ -15,7 +15,7 @@ from minrisk.statistics.labels import Labels
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher, in_order
 from minrisk.terms.averages import Averages
-from minrisk.terms.binned.cells import CellTerm
+from minrisk.terms.cells import CellTerm
 from minrisk.terms.formula.language import (
     Formula,
 )

@@ -21,12 +21,12 @@ from minrisk.terms.formula.language import (
     Formula,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.term import Parameter, Part, Statistic
+from minrisk.terms.term import Parameter, Part
 from minrisk.terms.textbook import SmoothedTerm
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BagTerm(SmoothedTerm[Statistic]):
+class BagTerm[Statistic: Any](SmoothedTerm[Statistic]):
     """log P(bag | class) = sum over items of count * log p(item | class), where 0 * log 0 is 0.
 
     p is estimated from the statistic's `counts` (classes x items) under a Dirichlet(alpha) prior. By maximum

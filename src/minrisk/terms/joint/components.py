@@ -18,7 +18,7 @@ class Components(NamedTuple):
     centres: Array
 
     @classmethod
-    def of(cls, scatter: ComponentScatter, borrowed: float | None, ridge: float) -> "Components":
+    def of(cls, scatter: ComponentScatter, borrowed: float | None, ridge: float) -> Components:
         """Each takes `borrowed` rows of the pooled covariance. With None, all share that."""
         used = scatter.count > 1e-9 * scatter.count.max()
         count, products, identity = (

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _MOST_WORK = 60_000
 
 
-def marginal_formulas(term: "MultivariateTerm", weights: Array, row: Row) -> Iterator[list[Formula]]:
+def marginal_formulas(term: MultivariateTerm, weights: Array, row: Row) -> Iterator[list[Formula]]:
     """A row with more gaps than the formula has room for is a fault."""
     numbers = [row.number(term.columns[j]) for j in term.varying]
     if not numbers:
@@ -121,14 +121,14 @@ class _Marginal:
         return entry - total(before[s] * self.reduced[b][s] / self.reduced[s][s] for s in range(b))
 
 
-def _linear(term: "MultivariateTerm", z: list[Formula], marginal: _Marginal) -> Iterator[Formula]:
+def _linear(term: MultivariateTerm, z: list[Formula], marginal: _Marginal) -> Iterator[Formula]:
     point = marginal.filled(z)
     for mean in term.ellipsoids.means:
         yield dot(point, marginal.precision @ mean) - marginal.distance(mean.tolist()) * 0.5
 
 
 def _quadratic(
-    term: "MultivariateTerm", z: list[Formula], marginals: list[_Marginal], n_gaps: Formula
+    term: MultivariateTerm, z: list[Formula], marginals: list[_Marginal], n_gaps: Formula
 ) -> Iterator[Formula]:
     means, _, stretch, dof = term.ellipsoids
     for k, mean in enumerate(means):

@@ -38,12 +38,12 @@ class LayerCounts:
 
     additive = ("totals",)
 
-    def merged(self, other: "LayerCounts") -> "LayerCounts":
+    def merged(self, other: LayerCounts) -> LayerCounts:
         """The counts of both sets of rows."""
-        by_layer = tuple(map(KeyedCounts.merged, self.by_layer, other.by_layer))
+        by_layer = tuple(map(KeyedCounts.merged, self.by_layer, other.by_layer, strict=True))
         return LayerCounts(by_layer, self.totals + other.totals, np.maximum(self.latest, other.latest))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "LayerCounts":
+    def among_classes(self, positions: Array, n_classes: int) -> LayerCounts:
         """The same counts in a longer or reordered list of classes."""
         by_layer = tuple(counts.among_classes(positions, n_classes) for counts in self.by_layer)
         return LayerCounts(by_layer, among_classes(self.totals, positions, n_classes), self.latest)

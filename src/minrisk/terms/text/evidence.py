@@ -30,7 +30,7 @@ class Evidence:
     counts: Array
     shares: Array
     few_rows: float
-    shorter: "Evidence | None" = None
+    shorter: Evidence | None = None
 
     @classmethod
     def of(
@@ -39,8 +39,8 @@ class Evidence:
         statistic: FeatureCounts,
         few_rows: float,
         held_out: Labels | None,
-        shorter: "Evidence | None",
-    ) -> "Evidence":
+        shorter: Evidence | None,
+    ) -> Evidence:
         """Look the features up. Given labels, each row's own amounts are first taken away."""
         amounts, sizes = statistic.looked_up(features.hashes), statistic.class_amounts[:, None]
         occurrences: Any = statistic.occurrences

@@ -41,12 +41,12 @@ class FeatureStatistics:
     by_kind: tuple[FeatureCounts, ...]
     together: Cooccurrence
 
-    def merged(self, other: "FeatureStatistics") -> "FeatureStatistics":
+    def merged(self, other: FeatureStatistics) -> FeatureStatistics:
         """The statistics of both sets of rows."""
-        by_kind = tuple(map(FeatureCounts.merged, self.by_kind, other.by_kind))
+        by_kind = tuple(map(FeatureCounts.merged, self.by_kind, other.by_kind, strict=True))
         return FeatureStatistics(by_kind, self.together.merged(other.together))
 
-    def among_classes(self, positions: Array, n_classes: int) -> "FeatureStatistics":
+    def among_classes(self, positions: Array, n_classes: int) -> FeatureStatistics:
         """The same statistics in a longer or reordered list of classes."""
         by_kind = tuple(counts.among_classes(positions, n_classes) for counts in self.by_kind)
         return FeatureStatistics(by_kind, self.together.among_classes(positions, n_classes))

@@ -7,7 +7,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.cut_points import cut_points
 from minrisk.models.recipe import Recipe
 from minrisk.statistics.keyed_counts import totals_by_cell

@@ -58,7 +58,7 @@ class Candidates(NamedTuple):
     indicators: list[Coordinate]
 
     @classmethod
-    def of(cls, grid: Grid, sample: Table, labels: Labels) -> "Candidates":
+    def of(cls, grid: Grid, sample: Table, labels: Labels) -> Candidates:
         """Labels play no part, so held-out scores owe them nothing."""
         found = cls([], [], [])
         for j, codes in enumerate(grid.codes(sample)):

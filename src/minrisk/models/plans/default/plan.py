@@ -10,7 +10,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import in_threads, serial_blas
 from minrisk.families import FAMILIES
-from minrisk.models.fitting.sample import Sample
+from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.calendar import with_times
 from minrisk.models.plans.default.constraints import (
     monotone_signs,

@@ -44,7 +44,10 @@ class Design:
 
     def __init__(self, functions: Functions, lesson: Lesson) -> None:
         self.functions, self._lesson, size = functions, lesson, len(functions.kinds) + 1
-        self._blocks, self._products = list[tuple[int, Array, Array]](), np.zeros((lesson.n_folds, size, size))
+        self._blocks, self._products = (
+            list[tuple[int, Array, Array]](),
+            np.zeros((lesson.n_folds, size, size)),
+        )
         for block in blocks(lesson.table.n_rows, _ROWS_OF_A_BLOCK):
             values = functions.at(lesson.grid, lesson.table.rows(block)).T.astype(np.float32)
             for fold in range(lesson.n_folds):
@@ -91,7 +94,9 @@ class Design:
             covariance = np.linalg.inv(products + np.diag(precisions))
             means = covariance @ moments
             used = (1 - precisions * covariance.diagonal())[:-1].clip(0)
-            error = max(squares - 2 * means @ moments + means @ products @ means, 0) + 1e-12 * squares + 1e-200
+            error = (
+                max(squares - 2 * means @ moments + means @ products @ means, 0) + 1e-12 * squares + 1e-200
+            )
             sizes = means[:-1] ** 2 * max(weights.sum() - used.sum() - 1, 1) / error
             variances = ((np.bincount(kinds, sizes) + 0.02) / (np.bincount(kinds, used) + 0.5))[kinds]
             if weights.sum() >= _ROWS_FOR_OWN_PRECISIONS:

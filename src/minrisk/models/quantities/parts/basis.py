@@ -31,10 +31,12 @@ class Functions:
     means: Array
 
     @classmethod
-    def planned(cls, grid: Grid, sample: Table) -> "Functions":
+    def planned(cls, grid: Grid, sample: Table) -> Functions:
         """A line and some ramps for each number, and the commonest levels and gaps."""
         found: list[tuple[float, ...]] = []
-        n_ramps = min(_MOST_RAMPS, int(sample.n_rows**0.35), _MOST_FUNCTIONS // 2 // max(len(grid.numeric), 1))
+        n_ramps = min(
+            _MOST_RAMPS, int(sample.n_rows**0.35), _MOST_FUNCTIONS // 2 // max(len(grid.numeric), 1)
+        )
         for j, values in enumerate(grid.numbers(sample) if grid.numeric else ()):
             values = values[~np.isnan(values)]
             if len(values) and (low := values.min()) < (high := values.max()):
@@ -46,7 +48,9 @@ class Functions:
                 knots = np.unique(np.quantile(values, np.linspace(0, 1, n_ramps + 1), method="nearest"))
                 distinct = np.unique(values[:2000])
                 knots = np.union1d(knots, distinct) if len(distinct) <= 1.5 * n_ramps else knots
-                found += [(RAMP, j, a, b, b - a) for a, b in zip(knots, knots[1:], strict=False) if len(knots) > 2]
+                found += [
+                    (RAMP, j, a, b, b - a) for a, b in zip(knots, knots[1:], strict=False) if len(knots) > 2
+                ]
         levels = []
         for j, codes in enumerate(grid.codes(sample)):
             counts = np.bincount(codes)[: 1 if j < len(grid.numeric) else None]
@@ -55,7 +59,9 @@ class Functions:
         kinds, columns, *rest = np.array(found, float).reshape(-1, 5).T.copy()
         made = cls(kinds.astype(np.int64), columns.astype(np.int64), *rest, np.zeros(len(found)))  # type: ignore[call-arg,arg-type]
         some = sample.rows(np.arange(0, sample.n_rows, 1 + sample.n_rows // 4000))
-        made.means[:] = np.nan_to_num(np.ma.masked_invalid(made.at(grid, some, np.nan)).mean(axis=1).filled(0))
+        made.means[:] = np.nan_to_num(
+            np.ma.masked_invalid(made.at(grid, some, np.nan)).mean(axis=1).filled(0)
+        )
         return made
 
     def at(self, grid: Grid, table: Table, unknown: float = 0.0) -> Array:

@@ -31,7 +31,7 @@ class TreeSum(Addend):
     steps: Array
 
     @classmethod
-    def centred(cls, trees: Trees, steps: Array, sizes: Array) -> tuple["TreeSum", float]:
+    def centred(cls, trees: Trees, steps: Array, sizes: Array) -> tuple[TreeSum, float]:
         """From each leaf's step and weight, with the constant that is taken out."""
         sizes = sizes + 1e-9
         totals = trees.node_totals(np.column_stack([sizes * steps, sizes]))
@@ -87,7 +87,9 @@ def boosted(lesson: Lesson, residuals: Array) -> Learnt | None:
     boosters = [_Booster(lesson, by_row, own, fold) for fold, own in enumerate(residuals)]
     first = best = latest = residuals[lesson.folds, everyone]
     losses, n_trees = [lesson.mean(np.abs(first))], 0
-    while len(losses) <= _MOST_ROUNDS and (len(losses) < 3 or losses[-1] < (1 - 2 * _LEAST_GAIN) * losses[-3]):
+    while len(losses) <= _MOST_ROUNDS and (
+        len(losses) < 3 or losses[-1] < (1 - 2 * _LEAST_GAIN) * losses[-3]
+    ):
         advance = partial(_Booster.advance, limit=_OUTLYING * losses[-1])
         list(in_threads(advance, boosters, lesson.n_jobs if len(everyone) > 4000 else 1))
         latest = np.choose(lesson.folds, [booster.residuals for booster in boosters])
@@ -111,7 +113,11 @@ def partitioned(lesson: Lesson, z: Array) -> Learnt:
     A partition parts four bands of z, as the classifier's do classes. A row is judged by the partitions that
     it did not shape, without its own observation.
     """
-    codes, weights, random = lesson.grid.codes(lesson.table), lesson.weights, np.random.default_rng(lesson.seed)
+    codes, weights, random = (
+        lesson.grid.codes(lesson.table),
+        lesson.weights,
+        np.random.default_rng(lesson.seed),
+    )
     is_shaping = shaping_rows(lesson.seed, _PARTITIONS, Labels(lesson.folds, weights, 1, units=lesson.units))
     growth = Growth(min(40, max(1, round(0.5 * len(codes)))), True, _MOST_CELLS)
     ordered, has_units = np.sort(z[weights > 0]), lesson.units.max() + 1 < len(z)
@@ -132,7 +138,9 @@ def partitioned(lesson: Lesson, z: Array) -> Learnt:
         return tree, sums / np.maximum(sizes, 1e-300), sizes, others * ~is_shaping[number]
 
     shares = (np.arange(4) + random.random((_PARTITIONS, 4))) / 4
-    jobs = list(zip(range(_PARTITIONS), random.integers(1 << 62, size=_PARTITIONS).tolist(), shares, strict=True))
+    jobs = list(
+        zip(range(_PARTITIONS), random.integers(1 << 62, size=_PARTITIONS).tolist(), shares, strict=True)
+    )
     trees, means, sizes, others = zip(*in_threads(of_tree, jobs, lesson.n_jobs), strict=True)
     part = TreeSum.centred(Trees.joined(trees), np.concatenate(means) / _PARTITIONS, np.concatenate(sizes))
     return Learnt(*part, sum(others) / (~is_shaping).sum(axis=0))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.models.fitting.examples import Examples, united_classes
+from minrisk.models.observations.examples import Examples, united_classes
 from minrisk.statistics.amounts import amounts_of, with_amounts
 from minrisk.statistics.labels import Labels, among_classes, totals_by_code
 from minrisk.tables.adapters.frames import stacked
@@ -36,7 +36,7 @@ class Sample:
     has_twins_outside: bool = False
 
     @classmethod
-    def of(cls, examples: Examples, number: int, size: int, seed: int) -> "Sample":
+    def of(cls, examples: Examples, number: int, size: int, seed: int) -> Sample:
         """Draw from one batch."""
         table = examples.table
         width = table.data.nnz / max(1, table.n_rows) if table.is_sparse else len(table.names)
@@ -61,7 +61,7 @@ class Sample:
             groups = examples.groups[chosen][examples.codes[chosen] >= 0]
         return cls(rows, examples.classes, labels, tickets, population, size, table.n_rows, groups)
 
-    def merged(self, other: "Sample") -> "Sample":
+    def merged(self, other: Sample) -> Sample:
         """The sample of both sets of rows."""
         classes, ours, theirs = united_classes(self.classes, other.classes)
         population = among_classes(self.population, ours, len(classes))
@@ -79,12 +79,12 @@ class Sample:
             table, classes, labels, tickets, population, size, self.n_rows + other.n_rows, groups
         ).thinned(size)
 
-    def thinned(self, size: int) -> "Sample":
+    def thinned(self, size: int) -> Sample:
         """The sample that a smaller size would have drawn."""
         is_kept = self.tickets < sampling_rates(self.population, max(size, 200))[self.labels.codes]
         return self if is_kept.all() else self.rows(np.flatnonzero(is_kept))
 
-    def rows(self, which: Array) -> "Sample":
+    def rows(self, which: Array) -> Sample:
         """Some of the rows, or all in another order."""
         table, labels = self.table.rows(which), self.labels[which]
         return replace(

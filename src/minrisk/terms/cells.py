@@ -19,13 +19,13 @@ from minrisk.terms.formula.language import (
     looked_up,
 )
 from minrisk.terms.formula.row import Row
-from minrisk.terms.term import Part, Statistic, Term
+from minrisk.terms.term import Part, Term
 
 _TILE, _DECIMALS = 128, 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CellTerm(Term[Statistic]):
+class CellTerm[Statistic: Any](Term[Statistic]):
     """A term with one partition of the rows for each part."""
 
     @abstractmethod

@@ -24,7 +24,7 @@ class Weights:
     spreads: Array
     evidence: float
 
-    def among_classes(self, known: tuple[Any, ...], classes: tuple[Any, ...]) -> "Weights":
+    def among_classes(self, known: tuple[Any, ...], classes: tuple[Any, ...]) -> Weights:
         """The same weights for a longer list of classes. A new class has an uncertain intercept of 0."""
         if known == classes:
             return self
@@ -36,7 +36,7 @@ class Weights:
             self, intercepts=among_classes(self.intercepts, positions, len(classes)), precision=precision
         )
 
-    def merged(self, other: "Weights") -> "Weights":
+    def merged(self, other: Weights) -> Weights:
         """The average of two models' weights, each in proportion to how sure it is."""
         share = np.trace(other.precision) / np.trace(self.precision + other.precision)
         evidence = max(self.evidence, other.evidence)
@@ -46,7 +46,7 @@ class Weights:
         )
         return Weights(values, intercepts, precision, spreads, evidence)
 
-    def extended(self, values: Array, certainty: float = 1.0, spread: float = 1.0) -> "Weights":
+    def extended(self, values: Array, certainty: float = 1.0, spread: float = 1.0) -> Weights:
         """With more parts after the others, whose weights have this precision."""
         at = np.full(len(values), len(self.values))
         precision = np.insert(np.insert(self.precision, at, 0, axis=0), at, 0, axis=1)

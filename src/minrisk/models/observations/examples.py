@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError, listed
-from minrisk.models.fitting.labelling import checked_classes, classes_of_labels
+from minrisk.models.observations.labelling import checked_classes, classes_of_labels
 from minrisk.statistics.amounts import QUANTITY, OneClass, with_amounts
 from minrisk.statistics.labels import Labels, totals_by_code
 from minrisk.tables.adapters.alignment import require_same_order
@@ -20,8 +20,6 @@ from minrisk.tables.values.categories import Categories
 from minrisk.tables.values.equality import Matcher
 from minrisk.tables.values.reading import MISSING
 from minrisk.tables.values.stored import as_text, require_threads
-
-Summary = TypeVar("Summary")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Examples:
     @classmethod
     def of(
         cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, known: tuple[Any, ...] = ()
-    ) -> "Examples":
+    ) -> Examples:
         """Check what a user passes to `fit`. The table is not copied. Labels match the `known` classes."""
         if y is None:
             raise InputError("A model requires y to be passed, but the target y is None.")
@@ -77,7 +75,7 @@ class Examples:
             classes = tuple(map(float, classes))
         return cls(table, classes, codes, weights, n_unlabelled, units)
 
-    def starting_at(self, first_row: int) -> "Examples":
+    def starting_at(self, first_row: int) -> Examples:
         """The same rows as a batch of a longer table, so that messages count from its top."""
         return replace(self, table=self.table.starting_at(first_row))
 
@@ -96,7 +94,7 @@ class Examples:
 class Source(Protocol):
     """Examples that can be gone through more than once, a batch at a time."""
 
-    def fold(
+    def fold[Summary](
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
         """Apply `work` to each batch and its number, and merge the results in order."""
@@ -110,11 +108,11 @@ class Batches:
     read: Callable[[], Iterable[Examples]]
 
     @classmethod
-    def of(cls, examples: Examples) -> "Batches":
+    def of(cls, examples: Examples) -> Batches:
         """One batch that is already in memory."""
         return cls(lambda: [examples])
 
-    def fold(
+    def fold[Summary](
         self, work: Callable[[Examples, int], Summary], merge: Callable[[Summary, Summary], Summary]
     ) -> Summary:
         """Apply `work` to each batch and its number, and merge the results in order."""
