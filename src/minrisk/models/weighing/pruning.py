@@ -24,7 +24,7 @@ def without_idle_terms(terms: tuple[Term, ...], theta: Array, curvature: Array, 
             break
         theta -= covariance[:, costly[least]] @ pulls[least]
         theta[costly[least]] = 0
-        weights = theta[: spans[-1][-1] + 1]
+        weights = theta[: sum(map(len, spans))]
         weights[weights < 0] = 0
     return theta
 
