@@ -1,4 +1,4 @@
-"""What a loss about a quantity costs, for outcomes that are known or that a distribution's points stand for."""
+"""What a loss about a quantity costs, at known outcomes or over a distribution's points."""
 
 from dataclasses import replace
 from typing import Any

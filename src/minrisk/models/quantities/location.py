@@ -65,13 +65,6 @@ def located(lesson: Lesson, design: Design, items: Items, z: Array) -> tuple[Loc
     values = {name: own.held_out - own.constant for name, own in found.items()}
     constant, weights = _weighed(lesson, values, z)
     location = Location(constant, {name: found[name].part for name in weights}, weights)
-    import os
-
-    if os.environ.get("QD"):
-        print(
-            {k: round(v, 2) for k, v in weights.items()},
-            learnt.get(BOOSTED) and len(learnt[BOOSTED].part.trees.roots),
-        )
     return location, location.combined(values, len(z))
 
 

@@ -33,7 +33,7 @@ class _Values(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Regressor(QuantityModel):
-    """`location` is of outcomes off the atoms if there is a `leaning`, which locates the atom that a row is at.
+    """With a `leaning`, which locates the atom that a row is at, `location` is of the other outcomes.
 
     The statistics are the adjustment's sums and the spread's counts, and the rest is the plan. `total` is
     the rows' weight, and `planned_total` the plan's observations. The plan found the `leaks`, each with

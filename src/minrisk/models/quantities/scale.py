@@ -17,7 +17,8 @@ class Scale:
     """z = u^power, or log(u) at power 0, where u = (outcome - origin) / unit.
 
     Outcomes lie from `low` to `high`, where None is no bound. The lower and upper `atoms` are values
-    at the ends with a mass of their own. A `whole` outcome is a continuous one, rounded. No z above `farthest` is read back.
+    at the ends with a mass of their own. A `whole` outcome is a continuous one, rounded.
+    No z above `farthest` is read back.
     """
 
     origin: float

@@ -126,7 +126,7 @@ def _partitions(lesson: Lesson, codes: Array, n_signals: int, targets: Array, is
 
 
 def _trust(cells: Array, targets: Array, weights: Array, is_shaping: Array) -> float:
-    """The slope of rows' targets on those of the others in their cells, in partitions that they did not shape."""
+    """The slope of rows' targets on their cells' other rows', in partitions that they did not shape."""
     sizes = np.bincount(cells.ravel(), np.tile(weights, len(cells)))
     judging = cells.T[~is_shaping.T].reshape(len(weights), -1)
     others = 1 / (sizes[judging] - weights[:, None] + _ROWS_OF_ALL_IN_A_CELL)

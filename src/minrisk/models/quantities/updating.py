@@ -26,7 +26,7 @@ _OUTGROWN, _HEAVIER, _ROWS_OF_A_MATURE_PLAN = 2, 1.5, 50_000
 
 @dataclass(frozen=True)
 class Tally:
-    """A sample, and of all the rows: their weight, those without an outcome, and the `extremes` of those with.
+    """A sample, and of all the rows: their weight, how many lack an outcome, and the `extremes`.
 
     The extremes are the least outcome, the greatest, and one that is not whole if there is any.
     """

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,9 +49,7 @@ class Functions:
                 knots = np.unique(np.quantile(values, np.linspace(0, 1, n_ramps + 1), method="nearest"))
                 distinct = np.unique(values[:2000])
                 knots = np.union1d(knots, distinct) if len(distinct) <= 1.5 * n_ramps else knots
-                found += [
-                    (RAMP, j, a, b, b - a) for a, b in zip(knots, knots[1:], strict=False) if len(knots) > 2
-                ]
+                found += [(RAMP, j, a, b, b - a) for a, b in pairwise(knots) if len(knots) > 2]
         levels = []
         for j, codes in enumerate(grid.codes(sample)):
             counts = np.bincount(codes)[: 1 if j < len(grid.numeric) else None]
