@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from minrisk.errors import InputError, require_one_of
-from minrisk.probability.conjugate import METHODS
+from minrisk.probability.conjugate import CLASSIFIER_METHODS, WITHOUT_PRIOR
 from minrisk.tables.schema import Overrides
 
 MODELS = ("auto", "naive", "tan", "aode", "gaussian")
@@ -36,7 +36,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)
-        require_one_of("estimate", self.estimate, METHODS)
+        require_one_of("estimate", self.estimate, CLASSIFIER_METHODS)
         require_one_of("covariance", self.covariance, ("full", "shared"))
         if not isinstance(self.alpha, Real) or not 0 <= self.alpha < inf:
             raise InputError(f"alpha must be a number of 0 or more, not {self.alpha!r}.")
@@ -44,7 +44,7 @@ class Recipe:
             raise InputError(
                 f"With alpha={self.alpha} the prior has no mode. Use alpha >= 1, or estimate='bayes'."
             )
-        if self.parameter_priors and self.estimate == "ml":
+        if self.parameter_priors and self.estimate in WITHOUT_PRIOR:
             raise InputError("Maximum likelihood uses no parameter_priors. Use estimate='map' or 'bayes'.")
         require_one_of("interactions", self.interactions, (True, False))
         if not isinstance(self.monotone, Mapping | None):

@@ -56,6 +56,9 @@ SpendOption = Annotated[
         metavar="ACTION=COST", help="What an action uses of the budget: 5, or 0.1*bill. Repeatable."
     ),
 ]
+NoFeedCheckFlag = Annotated[
+    bool, typer.Option("--no-feed-check", help="Go on even if a column is empty, unseen or on another scale.")
+]
 
 
 def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = False) -> Budget | None:

@@ -29,7 +29,12 @@ ColumnsOption = Annotated[
 PriorsOption = Annotated[
     list[str] | None, Option(metavar="CLASS=SHARE,...", help="Class priors, in place of the data's shares.")
 ]
-EstimateOption = Annotated[str, Option(metavar="ml|map|bayes", help="How a textbook model estimates.")]
+EstimateOption = Annotated[
+    str,
+    Option(
+        metavar="ml|unbiased|map|bayes", help="How a textbook model estimates. unbiased divides by N - 1."
+    ),
+]
 AlphaOption = Annotated[float, Option(metavar="A", help="A textbook model's Dirichlet concentration.")]
 CovarianceOption = Annotated[str, Option(metavar="full|shared", help="For --model gaussian: QDA or LDA.")]
 WeightOption = Annotated[

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from shlex import quote
 from weakref import WeakKeyDictionary
 
@@ -11,6 +11,7 @@ import numpy as np
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.influence import relied_on
+from minrisk.models.unknown.tables import with_columns
 from minrisk.models.watching.faults import Fault, faults_in, unseen_values
 from minrisk.models.watching.profiles import LevelProfile, profiles_of
 from minrisk.tables.table import Names, Table
@@ -22,10 +23,10 @@ _SAID: WeakKeyDictionary[Classifier, set[tuple[str, str]]] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class FeedCheck:
-    """Looks at each batch's columns, except the `unknown`. What does not stop it is said once a column.
+    """Looks at the columns of new rows, except the `unknown`. What does not stop it is said once a column.
 
     A feed is broken if a column that the model relies on has a fault beyond any chance. `advice` follows a
-    note on unseen values. `among` gives about how many rows there are in all, given those of one batch.
+    note on unseen values.
     """
 
     classifier: Classifier
@@ -33,61 +34,75 @@ class FeedCheck:
     unknown: Names = ()
     stops: bool = False
     say: Callable[[str], None] = note
-    among: Callable[[int], int] = int
     said: set[tuple[str, str]] = field(default_factory=set)
-    counts: dict[tuple[str, str], dict[int, float]] = field(default_factory=dict)
 
-    def within(self, among: Callable[[int], int]) -> FeedCheck:
-        """For the batches of a longer table. Sorted, that may well have one batch of nothing but gaps."""
-        return replace(self, among=among, counts={})
+    @classmethod
+    def for_posteriors(
+        cls, classifier: Classifier, unknown: Names = (), say: Callable[[str], None] = note
+    ) -> FeedCheck:
+        """It never stops, and says each thing once in a model's life."""
+        return cls(classifier, unknown=unknown, say=say, said=_SAID.setdefault(classifier, set()))
 
-    def check(self, table: Table) -> Names:
-        """Look at one batch. Gives the columns that are empty beyond any chance, if it goes on."""
-        if not table.n_rows or table.is_sparse:
-            return ()
-        table, profiles = self.classifier.schema.aligned(table), profiles_of(self.classifier)
-        profiles = {name: own for name, own in profiles.items() if name not in self.unknown}
+    def check_all(self, batches: Iterable[Table]) -> Names:
+        """Look at a whole table, and give the columns to sum out: those empty beyond any chance.
+
+        A sorted table may well have a batch of nothing but gaps, so it reads on while a column is in doubt.
+        """
+        suspects: dict[str, Fault] | None = None
+        for batch in (batch for batch in batches if batch.n_rows):
+            found = {fault.column: fault for fault in self._faults(batch)}
+            if suspects is not None:
+                both = ((fault, found[name]) for name, fault in suspects.items() if name in found)
+                found = {pair[0].column: max(pair, key=lambda fault: fault.surprise) for pair in both}
+            if not (suspects := found):
+                break
+        faults = list((suspects or {}).values())
+        self._report(faults)
+        empty = (f.column for f in faults if f.kind == "empty" and f.surprise > _BEYOND_CHANCE)
+        return tuple(empty) if self.classifier.summing else ()
+
+    def check(self, batch: Table) -> None:
+        """Look at a part of a table, for what a part can show: another scale, and some unseen values."""
+        if batch.n_rows:
+            self._faults(batch)
+
+    def _faults(self, batch: Table) -> list[Fault]:
+        """The columns that are wholly empty or unseen. Anything else is reported at once."""
+        if batch.is_sparse:
+            return []
+        model = self.classifier
+        profiles = {name: own for name, own in profiles_of(model).items() if name not in self.unknown}
+        table = model.schema.aligned(
+            with_columns(batch, self.unknown, model.schema) if self.unknown else batch
+        )
         glance = sampled(table, min(_GLANCED_ROWS, max(100, _GLANCED_CELLS // max(1, len(profiles)))))
-        faults = list(faults_in(glance, profiles, self.classifier.kinds))
+        faults = list(faults_in(glance, profiles, model.kinds))
         if faults and glance is not table:
-            suspects = {fault.column: profiles[fault.column] for fault in faults}
-            faults = list(faults_in(table, suspects, self.classifier.kinds))
-        faults = [fault for fault in faults if fault.surprise > _UNLIKELY]
-        certain = [fault for fault in faults if self._in_all(fault, table).surprise > _BEYOND_CHANCE]
-        if self.stops and (broken := [f for f in certain if f.column in relied_on(self.classifier)]):
-            raise InputError("\n".join(_refusal(broken)))
-        for fault in faults:
-            self._once(fault.column, fault.kind, fault.description)
+            faults = list(faults_in(table, {f.column: profiles[f.column] for f in faults}, model.kinds))
+        self._report([fault for fault in faults if fault.kind == "scale"])
+        unusual = {fault.column for fault in faults if fault.surprise > _UNLIKELY}
         for name, own in profiles.items():
-            if not isinstance(own, LevelProfile) or (name, "unseen") in self.said:
+            if not isinstance(own, LevelProfile) or name in unusual or (name, "new") in self.said:
                 continue
             if values := unseen_values(glance, name, own):
+                examples = listed(values, 3)
                 self._once(
-                    name,
-                    "unseen",
-                    f"has values that training never saw, such as {listed(values, 3)}. {self.advice}",
+                    name, "new", f"has values that training never saw, such as {examples}. {self.advice}"
                 )
-        return tuple(fault.column for fault in certain if fault.kind == "empty")
+        return [fault for fault in faults if fault.kind != "scale"]
 
-    def _in_all(self, fault: Fault, batch: Table) -> Fault:
-        """The fault of all the batches so far, among all the rows."""
-        counts = self.counts.setdefault((fault.column, fault.kind), {})
-        counts[int(batch.positions[0])] = fault.n_odd
-        n_rows = fault.n_rows * max(1.0, self.among(batch.n_rows) / batch.n_rows)
-        return fault._replace(n_odd=sum(list(counts.values())), n_rows=n_rows)
+    def _report(self, faults: list[Fault]) -> None:
+        certain = [fault for fault in faults if self.stops and fault.surprise > _BEYOND_CHANCE]
+        if broken := [fault for fault in certain if fault.column in relied_on(self.classifier)]:
+            raise InputError("\n".join(_refusal(broken)))
+        for fault in faults:
+            if fault.surprise > _UNLIKELY:
+                self._once(fault.column, fault.kind, fault.description)
 
     def _once(self, column: str, kind: str, description: str) -> None:
         if (column, kind) not in self.said:
             self.said.add((column, kind))
             self.say(f"Column '{column}' {description}")
-
-
-def noticed(
-    classifier: Classifier, table: Table, unknown: Iterable[str] = (), say: Callable[[str], None] = note
-) -> Names:
-    """`FeedCheck.check` for posteriors. It never stops, and says each thing once in a model's life."""
-    said = _SAID.setdefault(classifier, set())
-    return FeedCheck(classifier, unknown=tuple(unknown), say=say, said=said).check(table)
 
 
 def sampled(table: Table, n_rows: int) -> Table:
