@@ -11,49 +11,32 @@ from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.budget import Budget
 from minrisk.decision.limits.settings import by_position
-from minrisk.decision.loss import Loss
 from minrisk.decision.rule import DecisionRule, incurred
-from minrisk.display import Printable
-from minrisk.evaluation.wording import LEVEL, evaluation_text
+from minrisk.evaluation.tested import Tested
+from minrisk.evaluation.wording import evaluation_text
 from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.findings import Finding
-from minrisk.probability.bootstrap import bootstrap
-from minrisk.tables.table import Names, Table
+from minrisk.tables.table import Names
 
-_MOST_CLUSTERS = 2000
 _LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Printable):
+class Evaluation(Tested):
     """Held-out posteriors, and the figures that follow from them. Every loss is a weighted mean per case.
 
-    Row i of `posterior`, `truth`, `weights` and `clusters` belongs to row `rows[i]` of `table`. `truth` holds
-    positions in `classes`. Rows of one cluster may depend on each other. `costs` are the loss's `values`.
+    `truth` holds positions in `classes`, and `costs` are the loss's `values`.
     `columns` are those that the model read. `last_model`, if it can give reasons, predicted `last_fold`.
     """
 
-    loss_table: Loss
     costs: Array
     posterior: Array
     truth: Array
-    weights: Array
-    rows: Array
-    clusters: Array
-    method: str
     capacity: Mapping[Any, float] | None
-    table: Table
     columns: Names
     last_model: Classifier | None
     last_fold: slice
-    findings_: list[Finding]
     budget: Budget | None = None
     without_leaks: Evaluation | None = None
-
-    @property
-    def leaks(self) -> Names:
-        """The columns that all but give the outcome away. `without_leaks` is the same test without them."""
-        return tuple(name for finding in self.findings_ if finding.kind == "leak" for name in finding.columns)
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -70,11 +53,6 @@ class Evaluation(Printable):
         """What each decision really cost."""
         return incurred(self.costs, self.decisions.choice, self.truth)
 
-    @property
-    def loss(self) -> float:
-        """The loss incurred."""
-        return self.mean(self.losses)
-
     @cached_property
     def interval(self) -> tuple[float, float]:
         """A 95% bootstrap interval. If all rows cost the same, up to 3 in n could yet cost the most."""
@@ -82,16 +60,6 @@ class Evaluation(Printable):
             worst = self.costs[np.unique(self.decisions.choice)].max()
             return self.loss, float(self.loss + min(1, 3 / len(self.losses)) * (worst - self.loss))
         return self.interval_of(self.losses)
-
-    @property
-    def claimed_loss(self) -> float:
-        """The loss that the model itself expects. An overconfident model claims less than it incurs."""
-        return self.mean(self.decisions.risk)
-
-    @cached_property
-    def excess_interval(self) -> tuple[float, float]:
-        """A 95% interval on `loss` less `claimed_loss`. Above 0, the model is surer than it should be."""
-        return self.interval_of(self.losses - self.decisions.risk)
 
     @cached_property
     def constant_losses(self) -> dict[Any, float]:
@@ -122,11 +90,6 @@ class Evaluation(Printable):
         """A 95% interval on `saving`, paired row by row."""
         constant = self.loss_table.actions.index(self.constant_action)
         return self.interval_of(incurred(self.costs, constant, self.truth) - self.losses)
-
-    @property
-    def beats_constant(self) -> bool:
-        """Whether the saving is beyond chance."""
-        return self.saving_interval[0] > 0
 
     @cached_property
     def most_probable_loss(self) -> float:
@@ -162,10 +125,6 @@ class Evaluation(Printable):
         """Decisions on these rows, within the limits, under other posteriors or costs."""
         return self._rule.decide(posterior, costs)
 
-    def mean(self, values: Array) -> float:
-        """The weighted mean of a value per row."""
-        return float(np.average(values, weights=self.weights))
-
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain data."""
         names = (
@@ -185,18 +144,6 @@ class Evaluation(Printable):
     def _affords(self, action: int) -> bool:
         spends = self._rule.spends(len(self.rows))
         return spends is None or bool(spends[action].sum() <= self._rule.limits.total)
-
-    def interval_of(self, values: Array) -> tuple[float, float]:
-        """Of the `mean`. Clusters are resampled, each as its share of the error; many are pooled first."""
-        mean = self.mean(values)
-        errors = np.bincount(self.clusters, self.weights * (values - mean)) / self.weights.sum()
-        errors = errors[np.bincount(self.clusters) > 0]
-        if len(errors) > _MOST_CLUSTERS:
-            errors = np.bincount(np.random.default_rng(0).integers(_MOST_CLUSTERS, size=len(errors)), errors)
-        if len(errors) < 2 or not errors.any():
-            return float(values.min()), float(values.max())
-        low, high = bootstrap(mean + len(errors) * errors, "mean", n_resamples=1999, level=LEVEL).interval
-        return max(low, float(values.min())), min(high, float(values.max()))
 
     def __str__(self) -> str:
         return evaluation_text(self)

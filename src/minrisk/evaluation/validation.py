@@ -84,16 +84,11 @@ def cross_validate(
     If a column leaks, the same folds are run again without it.
     """
     table = examples.table
-    if not (examples.codes >= 0).any():
-        raise InputError("There is nothing to evaluate: every row lacks a label or has weight zero.")
-    if examples.n_unlabelled:
-        note(f"Left out {examples.n_unlabelled:,} of {table.n_rows:,} rows, which have no label.")
+    require_labels(examples)
     matched = as_loss(loss, examples.classes)
     if loss is not None:
         loss.check(examples.classes)
-    groups = None if protocol.groups is None else _group_keys(protocol.groups, table.n_rows)
-    pieces = Pieces.of(replace(examples, groups=groups), protocol.columns)
-    splits = _splits(examples, pieces, protocol)
+    pieces, splits = dealt(examples, protocol)
     tested = np.concatenate([test for _, test in splits.folds])
     rows = pieces.rows[tested]
     row_limits(by_position(protocol.capacity, matched.actions, "capacity"), matched.actions, len(rows))
@@ -139,6 +134,21 @@ def cross_validate(
 
     result = run(())
     return replace(result, without_leaks=run(result.leaks)) if result.leaks else result
+
+
+def require_labels(examples: Examples) -> None:
+    """Refuse rows of which none counts, and say how many have no label."""
+    if not (examples.codes >= 0).any():
+        raise InputError("There is nothing to evaluate: every row lacks a label or has weight zero.")
+    if examples.n_unlabelled:
+        note(f"Left out {examples.n_unlabelled:,} of {examples.table.n_rows:,} rows, which have no label.")
+
+
+def dealt(examples: Examples, protocol: Protocol) -> tuple[Pieces, Splits]:
+    """The examples' pieces, and their folds."""
+    groups = None if protocol.groups is None else _group_keys(protocol.groups, examples.table.n_rows)
+    pieces = Pieces.of(replace(examples, groups=groups), protocol.columns)
+    return pieces, _splits(examples, pieces, protocol)
 
 
 def _costs(loss: Loss, examples: Examples, rows: Array) -> Array:

@@ -87,13 +87,8 @@ class Description(Printable):
 
     def headline(self) -> str:
         """The model, its rows and the kinds of its columns."""
-        by_kind: dict[str, list[str]] = {}
-        for name, kind in self.kinds.items():
-            by_kind.setdefault(kind, []).append(name)
-        target = "" if self.target is None else f" of '{self.target}'"
         name, n_rows = _NAMES["additive" if self.points else self.model], self.history.n_rows
-        lines = [f"{name}{target}, fitted on {n_rows or sum(self.rows.values()):,.0f} rows"]
-        return "\n".join(lines + [f"  {kind}: {listed(names, 30)}" for kind, names in by_kind.items()])
+        return headline(name, self.target, n_rows or sum(self.rows.values()), self.kinds)
 
     def terms_text(self) -> str:
         """The model's own terms, by how much they matter."""
@@ -101,7 +96,7 @@ class Description(Printable):
             (None if t.share is None else round(100 * t.share, 1), t.weight, t.family, listed(t.columns, 4))
             for t in self.terms
         ]
-        return _ranking(["influence %", "weight", "term", "columns"], terms)
+        return ranking(["influence %", "weight", "term", "columns"], terms)
 
     def __str__(self) -> str:
         classes = [(str(name), self.rows[name], self.priors[name]) for name in self.rows]
@@ -111,7 +106,7 @@ class Description(Printable):
             "\n".join(self._record()),
             findings_text(self.findings),
             text_table(["class", "rows", "prior"], classes),
-            _ranking(["influence %", "column"], columns),
+            ranking(["influence %", "column"], columns),
             self.loss and f"{self.loss.measure.capitalize()}\n{self.loss}",
             self.points,
         ]
@@ -119,12 +114,7 @@ class Description(Printable):
 
     def _record(self) -> Iterator[str]:
         history, held_out = self.history, self.history.held_out
-        if history.fitted_at:
-            yield f"Fitted {_moment(history.fitted_at)} by minrisk {history.version}"
-        else:
-            yield "The file does not record when it was fitted"
-        if history.updated_at:
-            yield f"Last updated {_moment(history.updated_at)}"
+        yield from dates(history)
         for column, favoured in (self.settings["monotone"] or {}).items():
             yield f"A higher {column} never makes {favoured} less probable"
         if half_life := self.settings["half_life"]:
@@ -139,7 +129,28 @@ class Description(Printable):
             yield f"Held-out {measure} per case {own}, against {constant} for the best constant action"
 
 
-def _ranking(header: list[str], rows: Sequence[Sequence[object]]) -> str:
+def headline(name: str, target: str | None, n_rows: float, kinds: dict[str, str]) -> str:
+    """A model, its rows and the kinds of its columns."""
+    by_kind: dict[str, list[str]] = {}
+    for column, kind in kinds.items():
+        by_kind.setdefault(kind, []).append(column)
+    subject = name if target is None else f"{name} of '{target}'"
+    lines = [f"  {kind}: {listed(names, 30)}" for kind, names in by_kind.items()]
+    return "\n".join([f"{subject}, fitted on {n_rows:,.0f} rows", *lines])
+
+
+def dates(history: History) -> Iterator[str]:
+    """When a model was fitted and updated."""
+    if history.fitted_at:
+        yield f"Fitted {_moment(history.fitted_at)} by minrisk {history.version}"
+    else:
+        yield "The file does not record when it was fitted"
+    if history.updated_at:
+        yield f"Last updated {_moment(history.updated_at)}"
+
+
+def ranking(header: list[str], rows: Sequence[Sequence[object]]) -> str:
+    """A table of the first few rows."""
     hidden = f"\nand {len(rows) - _MOST_PRINTED:,} smaller" * (len(rows) > _MOST_PRINTED)
     return text_table(header, rows[:_MOST_PRINTED], digits=3) + hidden
 

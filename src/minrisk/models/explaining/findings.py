@@ -11,6 +11,7 @@ from minrisk.errors import listed, note
 from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.leaks import leaks
+from minrisk.models.fitted import Fitted
 from minrisk.statistics.counts import mutual_information
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.term import Contingency
@@ -46,10 +47,11 @@ def findings_of(classifier: Classifier) -> list[Finding]:
     """The gravest first. They follow from what the model holds, so they keep up with its updates."""
     terms = [term for term in classifier.terms if len(term.columns) <= _MOST_COLUMNS]
     tables = [table for term in terms for table in term.contingencies(classifier.observed)]
-    return [*_leaks(tables), *_no_signal(classifier, tables), *_repeats(classifier), *left_out(classifier)]
+    leaking = [leak(*found) for found in dict(leaks(tables)).items()]
+    return [*leaking, *_no_signal(classifier, tables), *_repeats(classifier), *left_out(classifier)]
 
 
-def left_out(classifier: Classifier) -> Iterator[Finding]:
+def left_out(classifier: Fitted) -> Iterator[Finding]:
     """One for each reason that columns were left out for."""
     schema, stated = classifier.schema, classifier.recipe.columns
     is_cost = Matcher(classifier.loss.cost_columns if classifier.loss and schema.of_kind("ignore") else ())
@@ -70,10 +72,10 @@ def repeats(copies: float, n_observations: float, are_uneven: bool = False) -> F
     return Finding("repeats", (), message)
 
 
-def _leaks(tables: list[Contingency]) -> Iterator[Finding]:
-    for column, is_by_gaps in dict(leaks(tables)).items():
-        subject = sentence("findings.by_gaps" if is_by_gaps else "findings.by_values", column=column)
-        yield Finding("leak", (column,), sentence("findings.leak", subject=subject))
+def leak(column: str, is_by_gaps: bool) -> Finding:
+    """Of a column whose values, or else whose gaps, give the outcome away."""
+    subject = sentence("findings.by_gaps" if is_by_gaps else "findings.by_values", column=column)
+    return Finding("leak", (column,), sentence("findings.leak", subject=subject))
 
 
 def _no_signal(classifier: Classifier, tables: list[Contingency]) -> Iterator[Finding]:

@@ -6,14 +6,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.models.classifier import Classifier
+from minrisk.models.fitted import Fitted
 from minrisk.tables.table import Names
 
 # A service decides one row at a time, and each call would gather these again.
-_SCALES: WeakKeyDictionary[Classifier, tuple[Names, Array, Array]] = WeakKeyDictionary()
+_SCALES: WeakKeyDictionary[Fitted, tuple[Names, Array, Array]] = WeakKeyDictionary()
 
 
-def known_words(classifier: Classifier) -> dict[str, set[str]]:
+def known_words(classifier: Fitted) -> dict[str, set[str]]:
     """The strings among each categorical column's values."""
     words = defaultdict[str, set[str]](set)
     for column, levels in (found for term in classifier.terms for found in term.levels()):
@@ -21,7 +21,7 @@ def known_words(classifier: Classifier) -> dict[str, set[str]]:
     return words
 
 
-def known_scales(classifier: Classifier) -> tuple[Names, Array, Array]:
+def known_scales(classifier: Fitted) -> tuple[Names, Array, Array]:
     """The columns of numbers, with about the mean and the sd of each."""
     if classifier not in _SCALES:
         found = (found for term in classifier.terms for found in term.scales())

@@ -14,6 +14,7 @@ from minrisk.language.catalogue import ENGLISH, Words
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import explain
 from minrisk.models.explaining.phrases import because, contest, fact
+from minrisk.models.fitted import Fitted
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
 
@@ -41,11 +42,11 @@ def reasons_for(
     """
     whole("The number of reasons", n_reasons, 1, 10**6)
     table, everyone = classifier.schema.aligned(table), np.arange(table.n_rows)
-    rival, directions = _rivals(decisions), directions_of(posterior, costs, decisions)
+    rival, directions = rivals(decisions), directions_of(posterior, costs, decisions)
     texts, is_displaced = [], displaced(decisions)
     for block, rows, contributions in explained(classifier, table):
         evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons, t)
-        for row, found, odd in zip(everyone[block], evidence, _oddities(classifier, rows, t), strict=True):
+        for row, found, odd in zip(everyone[block], evidence, oddities(classifier, rows, t), strict=True):
             choice = contest(decisions, row, rival[row], is_displaced[row], is_gain, t)
             grounds = [found or t("reasons.no_cause")] if found or not is_displaced[row] else []
             texts.append(t.joined("common.space", [choice, *grounds, *odd]))
@@ -54,7 +55,7 @@ def reasons_for(
 
 def directions_of(posterior: Array, costs: Array, decisions: Decisions) -> Array:
     """Rows x classes: the weights of the log scores that favour each row's action over its rival."""
-    rival, everyone = _rivals(decisions), np.arange(len(decisions))
+    rival, everyone = rivals(decisions), np.arange(len(decisions))
     costs = np.broadcast_to(costs, (*costs.shape[:2], len(everyone)))
     stakes = (costs[rival, :, everyone] - costs[decisions.choice, :, everyone]) * (posterior + 1e-300)
     directions = _shares(stakes.clip(min=0)) - _shares((-stakes).clip(min=0))
@@ -90,7 +91,7 @@ def explained(classifier: Classifier, table: Table) -> Iterator[tuple[slice, Tab
         yield block, rows, np.nan_to_num(dense, posinf=_CERTAIN, neginf=-_CERTAIN)
 
 
-def _rivals(decisions: Decisions) -> Array:
+def rivals(decisions: Decisions) -> Array:
     """The next best action. One that is better but was full is the rival only if there is no other."""
     risks, risk = decisions.risks, decisions.risk[:, None]
     behind = np.where(risks >= risk - TIE * np.abs(risk), risks, np.inf)
@@ -129,7 +130,7 @@ def _evidence(
         yield because(classifier.classes[directions[row].argmax()], causes, t)
 
 
-def _oddities(classifier: Classifier, table: Table, t: Words) -> list[list[str]]:
+def oddities(classifier: Fitted, table: Table, t: Words) -> list[list[str]]:
     """Per row, a sentence on its missing values and one on those that training never saw."""
     missing: list[list[str]] = [[] for _ in range(table.n_rows)]
     unseen: list[dict[str, str]] = [{} for _ in range(table.n_rows)]

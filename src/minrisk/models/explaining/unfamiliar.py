@@ -6,8 +6,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.errors import listed, note
-from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.known_values import known_scales
+from minrisk.models.fitted import Fitted
 from minrisk.tables.table import Table
 
 _ROWS_FOR_CATEGORIES, _ROWS_FOR_SCALES, _MOST_CELLS = 10_000, 1000, 250_000
@@ -21,7 +21,7 @@ class UnfamiliarValues:
     It reads a bounded number of cells from each batch. `advice` follows a note on categories.
     """
 
-    def __init__(self, classifier: Classifier, advice: str, say: Callable[[str], None] = note) -> None:
+    def __init__(self, classifier: Fitted, advice: str, say: Callable[[str], None] = note) -> None:
         self._classifier, self._advice, self._say, self._said = classifier, advice, say, set[str]()
 
     def check(self, table: Table) -> None:

@@ -41,7 +41,7 @@ def updated(
     if sample and len(sample.labels) and looks:
         batches = survey.batches if survey else fingerprint(sample, likeness_of(sample, classifier.schema))
         if not again and set(batches) & set(held):
-            return _unchanged(classifier, sample, refuse=again is not None)
+            return unchanged(classifier, sample, refuse=again is not None)
     if recipe.half_life is None:
         grown = _grown(classifier, source, sample, survey, n_jobs)
         n_new = grown.totals.sum() - classifier.totals.sum()
@@ -102,7 +102,8 @@ def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) 
     return with_statistics(replace(classifier, census=census, history=history), summed)
 
 
-def _unchanged(classifier: Classifier, sample: Sample, refuse: bool) -> Classifier:
+def unchanged[Model](model: Model, sample: Sample, refuse: bool) -> Model:
+    """The answer to rows that a model already holds."""
     message = (
         f"The model already holds these {sample.population.sum():,.0f} rows, and is unchanged. "
         "Counted twice, they would make it too sure. To add them anyway, pass --again or again=True."
@@ -110,7 +111,7 @@ def _unchanged(classifier: Classifier, sample: Sample, refuse: bool) -> Classifi
     if refuse:
         raise InputError(message)
     note(message)
-    return classifier
+    return model
 
 
 def _surveyed(classifier: Classifier, sample: Sample | None) -> Survey | None:
@@ -134,7 +135,7 @@ def _surveyed(classifier: Classifier, sample: Sample | None) -> Survey | None:
 
 def merged(ours: Classifier, theirs: Classifier) -> Classifier:
     """The classifier of both sets of rows. Its priors and loss are those of the first."""
-    if (ours.weights is None) != (theirs.weights is None) or not _same_plan(ours.terms, theirs.terms):
+    if (ours.weights is None) != (theirs.weights is None) or not same_plan(ours.terms, theirs.terms):
         kinds = [name for name in ours.kinds | theirs.kinds if ours.kinds.get(name) != theirs.kinds.get(name)]
         cause = f"they read {listed(kinds)} differently" if kinds else "their settings, bins or terms differ"
         raise InputError(
@@ -195,14 +196,15 @@ def _with_late_columns(classifier: Classifier, sample: Sample) -> Classifier:
     return replace(classifier, schema=schema, terms=tuple(terms), weights=weights)
 
 
-def _same_plan(ours: Any, theirs: Any) -> bool:
+def same_plan(ours: Any, theirs: Any) -> bool:
+    """Whether two pieces of models are equal, statistics apart."""
     if is_dataclass(ours):
         names = [field.name for field in fields(ours) if field.compare]
         return type(ours) is type(theirs) and all(
-            _same_plan(getattr(ours, n), getattr(theirs, n)) for n in names
+            same_plan(getattr(ours, n), getattr(theirs, n)) for n in names
         )
     if isinstance(ours, dict) and isinstance(theirs, dict):
-        return ours.keys() == theirs.keys() and all(_same_plan(ours[key], theirs[key]) for key in ours)
+        return ours.keys() == theirs.keys() and all(same_plan(ours[key], theirs[key]) for key in ours)
     if isinstance(ours, tuple) and isinstance(theirs, tuple):
-        return len(ours) == len(theirs) and all(map(_same_plan, ours, theirs, strict=True))
+        return len(ours) == len(theirs) and all(map(same_plan, ours, theirs, strict=True))
     return np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else bool(ours == theirs)

@@ -13,7 +13,7 @@ from minrisk.errors import InputError, note
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN
 from minrisk.models.fitting.passes import PLANNING_ROWS
 from minrisk.models.fitting.survey import Survey
-from minrisk.models.fitting.updating import _same_plan, _unchanged
+from minrisk.models.fitting.updating import same_plan, unchanged
 from minrisk.models.observations.census import Census
 from minrisk.models.observations.examples import Examples, Source
 from minrisk.models.observations.sample import Sample
@@ -68,7 +68,7 @@ def updated(
         return model
     survey = Survey.of(tally.sample, model.schema, model.recipe.seed)
     if not again and set(survey.batches) & set(model.census.batches):
-        return _unchanged(model, tally.sample, refuse=again is not None)  # type: ignore[arg-type,return-value]
+        return unchanged(model, tally.sample, refuse=again is not None)
     # Weights go on meaning what they did, unless the observations would count for well over one each.
     own, usual = survey.scales[0], observed(model) / model.total if model.total else np.inf
     factor = own if _HEAVIER * own < usual else usual
@@ -95,7 +95,7 @@ def refitted(model: Regressor, source: Source, n_jobs: int | None = None) -> Reg
 
 def merged(ours: Regressor, theirs: Regressor) -> Regressor:
     """The model of both sets of rows. Its loss is the first's."""
-    if not _same_plan(*((model.grid, model.location, model.spread.trees) for model in (ours, theirs))):
+    if not same_plan(*((model.grid, model.location, model.spread.trees) for model in (ours, theirs))):
         raise InputError(
             "These models do not share a plan. Make the second with first.refit(X, y), or use partial_fit."
         )
