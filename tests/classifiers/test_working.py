@@ -64,7 +64,7 @@ def test_counts_and_gaps():
 
 
 def test_the_watermelon(shared_data):
-    table = pl.read_csv(shared_data / "watermelon3.csv").drop("编号")
+    table = pl.read_csv(shared_data / "reference" / "watermelon3.csv").drop("编号")
     found = mr.NaiveBayes(estimate="ml").fit(table, table.columns[-1]).working(table[0])
     assert found.joint == approx({"是": 0.04455231, "否": 4.3658767e-5})
 

@@ -13,7 +13,7 @@ COMMANDS = typer.main.get_command(app).commands
 
 def test_help_lists_the_commands_whole_and_in_order_of_use(run):
     listing = run("--help").out.partition("Commands:")[2].strip().splitlines()
-    order = "fit decide evaluate update show export diagnose estimate curve"
+    order = "loss fit decide reasons evaluate score update show export explain rule diagnose estimate curve"
     assert " ".join(line.split()[0] for line in listing) == order
     assert not any(line.endswith("...") for line in listing)
 

@@ -152,7 +152,7 @@ def test_reasons_name_odd_values_and_no_input_column_is_lost(run, saved, new, tm
     outcome = run("decide", saved, tmp_path / "odd.csv", "--reasons", 2)
     [row] = decided(outcome).to_dicts()
     assert "training never saw, such as 'yacht'" in outcome.err
-    assert row["reasons"].endswith("Missing: income. Not seen in training: purpose = yacht.")
+    assert row["reasons"].endswith("Missing: income. Not seen in training: purpose is yacht.")
     assert (row["input_input_risk"], row["input_risk"], row["AGE"]) == ("high", 7, cases["age"][0])
 
 

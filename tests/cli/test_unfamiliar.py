@@ -83,4 +83,4 @@ def test_python_notices_what_the_command_does():
     unseen, scale = (str(each.message) for each in notes)
     assert "'shop' has values that training never saw, such as 'phone'. Ask for reasons" in unseen
     assert "'rate' is on another scale than in training: about 9 here" in scale
-    assert ["shop = phone" in reason for reason in decisions.reasons] == [False, True]
+    assert ["shop is phone" in reason for reason in decisions.reasons] == [False, True]

@@ -127,3 +127,15 @@ def test_the_commands(run, model, tmp_path):
     compared = run("evaluate", new, "--target", "y", "--model", "naive", "--against", "tan", "--json")
     expected = mr.compare(mr.NaiveBayes(), mr.NaiveBayes(dependence="tan"), rows, "y")
     assert json.loads(compared.out)["against"]["difference"] == pytest.approx(expected.difference)
+
+
+def test_the_report_on_a_saved_model(run, model, tmp_path):
+    rows = loans(800, 5).with_columns(pl.col("x") + 1)
+    new, bare, ours, page = (tmp_path / name for name in ("new.csv", "bare.csv", "a.model", "r.html"))
+    rows.write_csv(new), rows.drop("y").write_csv(bare), model.save(ours)
+    for flags in [bare], [new, "--against", ours]:
+        assert run("score", ours, *flags, "--by", "shop", "--report", page).code == 0
+        text = page.read_text("utf-8")
+        assert "These columns have moved: x." in text
+        assert "<th>street</th>" in text
+        assert ("Chance could explain" in text) == ("--against" in flags)

@@ -70,7 +70,7 @@ class NaiveBayes(BaseClassifier):
     Parameters
     ----------
     columns, priors, loss, n_jobs : as for `BayesClassifier`. Numeric columns are Gaussian.
-    estimate : "ml", "map", or "bayes" for the posterior predictive.
+    estimate : "ml", "unbiased" (variances over N - 1), "map", or "bayes" for the posterior predictive.
     alpha : the Dirichlet concentration. At 1, "bayes" is Laplace smoothing and "map" equals "ml".
     dependence : None, "tan" (each column has one other as its parent) or "aode" (averaged over parents).
     parameter_priors : an expert's beliefs, such as {"height": {"girl": Normal(160, 5)}}.
@@ -116,7 +116,7 @@ class GaussianBayes(BaseClassifier):
     ----------
     covariance : "full" for one for each class (QDA), or "shared" (LDA).
     priors, loss, columns, n_jobs : as for `BayesClassifier`.
-    estimate : "ml", "map", or "bayes" for the posterior predictive.
+    estimate : "ml", "unbiased" (variances over N - 1), "map", or "bayes" for the posterior predictive.
     """
 
     def __init__(

@@ -11,7 +11,9 @@ from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.budget import BUDGET
 from minrisk.decision.thresholds import bands
 from minrisk.evaluation.bounds import bayes_risk_bounds
+from minrisk.evaluation.comparison import Comparison
 from minrisk.evaluation.evaluation import Evaluation
+from minrisk.evaluation.monitoring import Outlook
 from minrisk.evaluation.savings import regrets, savings
 from minrisk.language.catalogue import Words
 from minrisk.models.explaining.reasons import reasons_for
@@ -26,29 +28,41 @@ _MOST_TABLES = 24
 
 
 def write_report(
-    evaluation: Evaluation,
+    evaluation: Evaluation | Outlook | Comparison,
     path: str | PathLike[str],
     title: str | None = None,
     language: str = "en",
     row_numbers: Sequence[Any] | None = None,
 ) -> None:
-    """Write the page in English ("en") or Chinese ("zh"). Its examples quote values from a few rows.
+    """Write what `evaluate`, `score` or `compare` gave as a page, in English ("en") or Chinese ("zh").
 
-    `row_numbers` are what to call the table's rows. By default they count from 1.
+    Its examples quote values from a few rows. `row_numbers` are what to call those; by default, from 1 up.
     """
-    sections = sections_of(evaluation, language, row_numbers)
-    write_page(path, title or Words(language)("report.title"), language, sections)
+    t = Words(language)
+    write_page(path, title or t("report.title"), language, _sections(evaluation, t, row_numbers))
 
 
-def sections_of(evaluation: Evaluation, language: str, row_numbers: Sequence[Any] | None = None) -> Sections:
+def _sections(
+    result: Evaluation | Outlook | Comparison, t: Words, row_numbers: Sequence[Any] | None
+) -> Sections:
     """The facts of each section, in the order of the page."""
-    e, t, loss, saved = evaluation, Words(language), evaluation.loss_table, savings(evaluation)
+    e = result.a if isinstance(result, Comparison) else result
+    loss = e.loss_table
     facts = {"e": e, "plots": plots, "stated": loss.as_stated, "measure": t(f"common.{loss.measure}")}
+    watched: Sections = {
+        name: None if getattr(e, name, None) is None else facts | {"most": _MOST_TABLES}
+        for name in ("drift", "segments")
+    }
+    if isinstance(e, Outlook):
+        return {"outlook": facts, **watched}
+    saved, has_bounds = savings(e), not e.decisions.prices and loss.matrix is not None
     idle = e.decisions.actions[saved.idle]
-    has_bounds = not e.decisions.prices and loss.matrix is not None
     return {
         "summary": facts | {"rule": _rule(e, t), "idle": idle, "acted": saved.cases[saved.n_chosen]},
+        "claim": facts,
         "findings": facts if e.findings_ else None,
+        "comparison": facts | {"c": result} if isinstance(result, Comparison) else None,
+        **watched,
         "savings": facts | {"idle": idle} if len(saved.cases) > 1 else None,
         "outcomes": facts | {"regrets": e.by_action_and_truth(e.weights * regrets(e))},
         "examples": facts | {"examples": _examples(e, t, row_numbers)},

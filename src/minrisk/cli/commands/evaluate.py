@@ -118,7 +118,7 @@ def evaluate(
         room = bayes_risk_bounds(result) if bounds else None
         if report:
             reached("writing the report")
-            report_on(result, report, file, target, language)
+            report_on(comparison or result, report, file, target, language)
     if as_json:
         extras = {"estimated_bayes_risk": room and vars(room), "against": comparison and comparison.to_dict()}
         print_json(result.to_dict() | {name: own for name, own in extras.items() if own})

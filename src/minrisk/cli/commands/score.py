@@ -62,7 +62,7 @@ def score(
         comparison = Comparison(result, rival[0], (str(model), str(against))) if rival else None
         if report:
             reached("writing the report")
-            report_on(result, report, file, target or models[0].target or "", language)
+            report_on(comparison or result, report, file, target or models[0].target or "", language)
     if as_json:
         print_json(result.to_dict() | ({"against": comparison.to_dict()} if comparison else {}))
     else:

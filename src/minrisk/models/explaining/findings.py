@@ -13,6 +13,7 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.leaks import leaks
 from minrisk.models.fitted import Fitted
 from minrisk.statistics.counts import mutual_information
+from minrisk.tables.kinds import EMPTY, IDENTIFIER
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.term import Contingency
 
@@ -57,7 +58,10 @@ def left_out(classifier: Fitted) -> Iterator[Finding]:
     is_cost = Matcher(classifier.loss.cost_columns if classifier.loss and schema.of_kind("ignore") else ())
     is_stated = Matcher(stated if isinstance(stated, Mapping) else ())
     costs = (name for name in schema.of_kind("ignore") if is_cost(name) >= 0 and is_stated(name) < 0)
-    reasons = dict.fromkeys(costs, sentence("findings.cost")) | schema.left_out
+    reasons = dict.fromkeys(costs, sentence("findings.cost"))
+    reasons |= {
+        name: sentence(f"findings.{kind}") for kind in (IDENTIFIER, EMPTY) for name in schema.of_kind(kind)
+    }
     for reason in dict.fromkeys(reasons.values()):
         names = tuple(name for name in reasons if reasons[name] == reason)
         message = sentence("findings.left_out", columns=listed(map(repr, names)), reason=reason)

@@ -4,9 +4,12 @@ import math
 from datetime import date, datetime, time
 from typing import Any
 
+import polars as pl
+
 from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
 from minrisk.language.catalogue import Words
+from minrisk.tables.table import Table
 
 _LONGEST_VALUE = 40
 
@@ -33,6 +36,15 @@ def because(truth: Any, causes: list[tuple[str, float]], t: Words) -> str:
     *others, last = (t("reasons.cause", fact=fact, times=_times(strength, t)) for fact, strength in causes)
     text = t("reasons.last", others=t.joined("reasons.between", others), last=last) if others else last
     return t("reasons.odds", truth=truth, causes=text)
+
+
+def cells_of(table: Table, name: str, kind: str) -> list[Any]:
+    """A column's values for `fact`. A time that was given as text is read as one."""
+    values = table.column(name)
+    if kind == "time" and not values.dtype.is_temporal():
+        seconds = pl.Series(table.numbers((name,))[:, 0] * 86_400.0, nan_to_null=True).round()
+        values = (1000 * seconds).cast(pl.Int64).cast(pl.Datetime("ms"))
+    return values.to_list()
 
 
 def fact(column: str, value: Any, t: Words) -> str:

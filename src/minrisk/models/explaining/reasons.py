@@ -13,7 +13,7 @@ from minrisk.decision.rule import TIE
 from minrisk.language.catalogue import ENGLISH, Words
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import explain
-from minrisk.models.explaining.phrases import because, contest, fact
+from minrisk.models.explaining.phrases import because, cells_of, contest, fact
 from minrisk.models.fitted import Fitted
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
@@ -111,7 +111,7 @@ def _evidence(
     strengths = np.einsum("njk,nk->nj", contributions, directions)
     strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :n_reasons]
     documents = list(classifier.words(table))
-    cells = cache(lambda name: table.column(name).to_list())
+    cells = cache(lambda name: cells_of(table, name, classifier.kinds[name]))
 
     def subject(name: str, row: int) -> str:
         telling: dict[str, float] = {}
