@@ -49,7 +49,7 @@ def drift(model, frame):
 
 
 def decide(model, frame):
-    return FeedCheck(model.classifier_, stops=True).check(as_table(frame))
+    return FeedCheck(model.classifier_, stops=True).check_all([as_table(frame)])
 
 
 def alarms(model, frame):

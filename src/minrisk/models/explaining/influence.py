@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from minrisk.models.classifier import Classifier
+from minrisk.models.fitted import Fitted
 from minrisk.statistics.counts import mutual_information
 
 _FEW_COLUMNS, _MOST_COLUMNS = 4, 5000
-_RELIED_ON: WeakKeyDictionary[Classifier, set[str]] = WeakKeyDictionary()
+_RELIED_ON: WeakKeyDictionary[Fitted, set[str]] = WeakKeyDictionary()
 
 
 class RankedTerm(NamedTuple):
@@ -60,13 +61,17 @@ def column_shares(classifier: Classifier) -> dict[str, float]:
     return {name: shares[name] / total for name in sorted(shares, key=lambda name: -shares[name])}
 
 
-def relied_on(classifier: Classifier) -> set[str]:
-    """The columns that have 1% of the influence, or among very many a third of an even share."""
-    if classifier not in _RELIED_ON:
-        shares = column_shares(classifier)
+def relied_on(model: Fitted) -> set[str]:
+    """The columns that have 1% of the influence, or among very many a third of an even share.
+
+    A model without classes gives its shares as `influence`, or else relies on every column.
+    """
+    if model not in _RELIED_ON:
+        even = dict.fromkeys(model.schema.used, 1.0)
+        shares = column_shares(model) if isinstance(model, Classifier) else getattr(model, "influence", even)
         least = min(0.01, 1 / (3 * len(shares) or 1))
-        _RELIED_ON[classifier] = {name for name, share in shares.items() if share >= least}
-    return _RELIED_ON[classifier]
+        _RELIED_ON[model] = {name for name, share in shares.items() if share >= least}
+    return _RELIED_ON[model]
 
 
 def _information_shares(classifier: Classifier) -> dict[str, float]:

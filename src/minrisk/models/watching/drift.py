@@ -13,7 +13,7 @@ import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.models.classifier import Classifier
+from minrisk.models.fitted import Fitted
 from minrisk.models.watching.feed import sampled
 from minrisk.models.watching.profiles import LevelProfile, NumberProfile, Profile, has_no_value, profiles_of
 from minrisk.tables.table import Table
@@ -45,15 +45,13 @@ class DriftCounts:
     n_read: int
 
     @classmethod
-    def of(cls, classifier: Classifier, batch: Table) -> DriftCounts:
+    def of(cls, model: Fitted, batch: Table) -> DriftCounts:
         """Of one batch."""
         if batch.is_sparse:
             raise InputError("Drift is measured on a table's columns, not on a sparse matrix of counts.")
-        rows = sampled(classifier.schema.aligned(batch), _ROWS_OF_A_BATCH)
-        profiles, scale = profiles_of(classifier), batch.n_rows / max(1, rows.n_rows)
-        found = {
-            name: scale * _counted(rows, name, own, classifier.kinds[name]) for name, own in profiles.items()
-        }
+        rows = sampled(model.schema.aligned(batch), _ROWS_OF_A_BATCH)
+        profiles, scale = profiles_of(model), batch.n_rows / max(1, rows.n_rows)
+        found = {name: scale * _counted(rows, name, own, model.kinds[name]) for name, own in profiles.items()}
         return cls(found, batch.n_rows, rows.n_rows)
 
     def merged(self, other: DriftCounts) -> DriftCounts:
@@ -62,17 +60,17 @@ class DriftCounts:
         return DriftCounts(by_column, self.n_rows + other.n_rows, self.n_read + other.n_read)
 
 
-def drift_table(classifier: Classifier, batches: Iterable[DriftCounts]) -> pl.DataFrame:
+def drift_table(model: Fitted, batches: Iterable[DriftCounts]) -> pl.DataFrame:
     """A row for each column that the model reads. `missing` and `unseen` are shares of the new rows.
 
     An alarm needs a change in the values, the gaps or the unseen that is both beyond chance and material.
     A figure is null where the model holds nothing to compare with.
     """
-    new, profiles = reduce(DriftCounts.merged, batches), profiles_of(classifier)
+    new, profiles = reduce(DriftCounts.merged, batches), profiles_of(model)
     if not new.n_rows:
         raise InputError("There are no rows to compare with training. Check the table and its filters.")
     level, rows = _FALSE_ALARMS / (2 * len(profiles) or 1), list[tuple[object, ...]]()
-    for name in classifier.schema.used:
+    for name in model.schema.used:
         if (profile := profiles.get(name)) is None:
             rows.append((name, None, None, None, False))
             continue

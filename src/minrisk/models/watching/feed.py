@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from minrisk.errors import InputError, listed, note
-from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.influence import relied_on
+from minrisk.models.fitted import Fitted
 from minrisk.models.unknown.tables import with_columns
 from minrisk.models.watching.faults import Fault, faults_in, unseen_values
 from minrisk.models.watching.profiles import LevelProfile, profiles_of
@@ -18,7 +18,7 @@ from minrisk.tables.table import Names, Table
 
 _BEYOND_CHANCE, _UNLIKELY = math.log(1e9), math.log(1e4)
 _GLANCED_ROWS, _GLANCED_CELLS = 1000, 20_000
-_SAID: WeakKeyDictionary[Classifier, set[tuple[str, str]]] = WeakKeyDictionary()
+_SAID: WeakKeyDictionary[Fitted, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class FeedCheck:
     note on unseen values.
     """
 
-    classifier: Classifier
+    model: Fitted
     advice: str = "They give no evidence."
     unknown: Names = ()
     stops: bool = False
@@ -38,10 +38,10 @@ class FeedCheck:
 
     @classmethod
     def for_posteriors(
-        cls, classifier: Classifier, unknown: Names = (), say: Callable[[str], None] = note
+        cls, model: Fitted, unknown: Names = (), say: Callable[[str], None] = note
     ) -> FeedCheck:
         """It never stops, and says each thing once in a model's life."""
-        return cls(classifier, unknown=unknown, say=say, said=_SAID.setdefault(classifier, set()))
+        return cls(model, unknown=unknown, say=say, said=_SAID.setdefault(model, set()))
 
     def check_all(self, batches: Iterable[Table]) -> Names:
         """Look at a whole table, and give the columns to sum out: those empty beyond any chance.
@@ -59,7 +59,7 @@ class FeedCheck:
         faults = list((suspects or {}).values())
         self._report(faults)
         empty = (f.column for f in faults if f.kind == "empty" and f.surprise > _BEYOND_CHANCE)
-        return tuple(empty) if self.classifier.summing else ()
+        return tuple(empty) if getattr(self.model, "summing", None) else ()
 
     def check(self, batch: Table) -> None:
         """Look at a part of a table, for what a part can show: another scale, and some unseen values."""
@@ -70,7 +70,7 @@ class FeedCheck:
         """The columns that are wholly empty or unseen. Anything else is reported at once."""
         if batch.is_sparse:
             return []
-        model = self.classifier
+        model = self.model
         profiles = {name: own for name, own in profiles_of(model).items() if name not in self.unknown}
         table = model.schema.aligned(
             with_columns(batch, self.unknown, model.schema) if self.unknown else batch
@@ -93,7 +93,7 @@ class FeedCheck:
 
     def _report(self, faults: list[Fault]) -> None:
         certain = [fault for fault in faults if self.stops and fault.surprise > _BEYOND_CHANCE]
-        if broken := [fault for fault in certain if fault.column in relied_on(self.classifier)]:
+        if broken := [fault for fault in certain if fault.column in relied_on(self.model)]:
             raise InputError("\n".join(_refusal(broken)))
         for fault in faults:
             if fault.surprise > _UNLIKELY:

@@ -1,5 +1,6 @@
 """Each column alone, as the model's own statistics have it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,13 +10,15 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.models.classifier import Classifier
+from minrisk.models.fitted import Fitted
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
+from minrisk.terms.binned.grid import Grid
 from minrisk.terms.term import Term
 
 _MOST_COLUMNS = 5000
 # A service decides one row at a time, and each call would gather these again.
-_PROFILES: WeakKeyDictionary[Classifier, dict[str, Profile]] = WeakKeyDictionary()
+_PROFILES: WeakKeyDictionary[Fitted, dict[str, Profile]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,17 +115,34 @@ class NumberProfile(Profile):
         return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
 
 
-def profiles_of(classifier: Classifier) -> dict[str, Profile]:
-    """In the table's order. Counts of items have none, and nor has a column that only repeats another."""
-    if classifier not in _PROFILES:
-        found: dict[str, Profile] = {}
-        for term in classifier.terms:
-            if len(term.columns) <= _MOST_COLUMNS:
-                for name, profile in _of_term(term, classifier).items():
-                    if len(profile.counts) > len(found[name].counts) if name in found else True:
-                        found[name] = profile
-        _PROFILES[classifier] = {name: found[name] for name in classifier.schema.used if name in found}
-    return _PROFILES[classifier]
+def profiles_of(model: Fitted) -> dict[str, Profile]:
+    """In the table's order. Counts of items have none, and nor has a column that only repeats another.
+
+    A model without classes gives them as `profiles()`.
+    """
+    if model not in _PROFILES:
+        found = _of_terms(model) if isinstance(model, Classifier) else getattr(model, "profiles", dict)()
+        # New rows come at new times, which is no drift.
+        _PROFILES[model] = {
+            name: Profile(np.array([own.counts[0], own.n_values]))
+            if model.kinds[name] == "time" or type(own) is Profile
+            else own
+            for name in model.schema.used
+            if (own := found.get(name))
+        }
+    return _PROFILES[model]
+
+
+def grid_profiles(grid: Grid, counts: Iterable[Array]) -> dict[str, Profile]:
+    """From the weight of each code of each of a grid's columns."""
+    found: dict[str, Profile] = {}
+    for j, (name, own) in enumerate(zip(grid.columns, counts, strict=True)):
+        if j >= len(grid.numeric):
+            levels = grid.levels[j - len(grid.numeric)]
+            found[name] = LevelProfile(own[: len(levels)], levels)
+        elif j not in grid.views:
+            found[name] = NumberProfile(own, edges=grid.edges[j]) if len(grid.edges[j]) else Profile(own)
+    return found
 
 
 def has_no_value(table: Table, name: str, kind: str) -> Array:
@@ -132,6 +152,16 @@ def has_no_value(table: Table, name: str, kind: str) -> Array:
     if kind == "categorical":
         return table.categories((name,)).codes[0] == 0
     return np.isnan(table.numbers((name,))[:, 0])
+
+
+def _of_terms(classifier: Classifier) -> dict[str, Profile]:
+    """Of the terms that read a column, the one with the most cells."""
+    found: dict[str, Profile] = {}
+    for term in (term for term in classifier.terms if len(term.columns) <= _MOST_COLUMNS):
+        for name, profile in _of_term(term, classifier).items():
+            if name not in found or len(profile.counts) > len(found[name].counts):
+                found[name] = profile
+    return found
 
 
 def _of_term(term: Term, classifier: Classifier) -> dict[str, Profile]:
@@ -151,13 +181,7 @@ def _of_term(term: Term, classifier: Classifier) -> dict[str, Profile]:
                 found[name] = NumberProfile(counts, edges=np.zeros(1))
             else:
                 found.setdefault(name, Profile(counts))
-    # New rows come at new times, which is no drift.
-    return {
-        name: Profile(np.array([own.counts[0], own.n_values]))
-        if kinds[name] == "time" or type(own) is Profile
-        else own
-        for name, own in found.items()
-    }
+    return found
 
 
 def _at_shares(values: Array, weights: Array, shares: list[float]) -> Array:
