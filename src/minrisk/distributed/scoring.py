@@ -13,8 +13,8 @@ from minrisk.decision.loss import Loss
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError, MinriskNote, note
 from minrisk.models.classifier import Classifier
+from minrisk.models.information.values import worth
 from minrisk.models.policy import Policy
-from minrisk.models.unknown.information import worth
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Table
 

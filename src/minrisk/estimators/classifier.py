@@ -22,8 +22,8 @@ from minrisk.estimators.sources import is_dask
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
 from minrisk.models.explaining.working import Working, working
+from minrisk.models.information.values import worth
 from minrisk.models.policy import Policy, Tables
-from minrisk.models.unknown.information import worth
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable

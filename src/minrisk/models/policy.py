@@ -24,8 +24,8 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.class_averages import ClassAverages
 from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.unfamiliar import UnfamiliarValues
-from minrisk.models.unknown.information import table_for_costs
-from minrisk.models.unknown.offers import Offer, Tests
+from minrisk.models.information.offers import Offer, Tests
+from minrisk.models.information.values import table_for_costs
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
 

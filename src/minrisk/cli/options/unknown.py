@@ -10,6 +10,9 @@ UnknownOption = Annotated[
     list[str] | None,
     Option(metavar="COL", help="A gap in this column, or its absence, means 'not known yet'. Repeatable."),
 ]
+HiddenOption = Annotated[
+    list[str] | None, Option(metavar="COL", help="Hide this column from the held-out rows. Repeatable.")
+]
 TestOption = Annotated[
     list[str] | None,
     Option(

@@ -1,1 +1,1 @@
-"""Values that are not known yet: summing them out, and what it is worth to learn them."""
+"""Values that are not known yet, and how a classifier sums them out."""

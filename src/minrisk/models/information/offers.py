@@ -13,8 +13,9 @@ from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
 from minrisk.decision.rule import expected_costs
 from minrisk.errors import InputError
+from minrisk.language.catalogue import ENGLISH
 from minrisk.models.classifier import Classifier
-from minrisk.models.unknown.information import values_of_information
+from minrisk.models.information.values import values_of_information
 from minrisk.models.unknown.naming import panels_of
 from minrisk.models.unknown.tables import gaps_of
 from minrisk.tables.table import Names, Table
@@ -103,6 +104,6 @@ class Tests:
         texts = list(without)
         for row in np.flatnonzero(decisions.choice >= self.first):
             value, price = (figure(own[decisions.choice[row] - self.first, row], 3) for own in offer[:0:-1])
-            case = f"Chose {decisions.action[row]}: its result is worth {value} and costs {price}."
-            texts[row] = f"{case} Without it: {texts[row]}"
+            test = decisions.action[row]
+            texts[row] = ENGLISH("tests.chosen", test=test, value=value, price=price, reason=texts[row])
         return texts

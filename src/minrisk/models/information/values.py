@@ -11,10 +11,10 @@ from minrisk.compute.threads import blocks, in_threads
 from minrisk.decision.diagnostics.information import value_of_outcomes
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.models.classifier import Classifier
+from minrisk.models.information.textbook import likelihoods, untestable
 from minrisk.models.unknown.naming import panels_of
 from minrisk.models.unknown.summing import N_OUTCOMES, Summing
 from minrisk.models.unknown.tables import gaps_of
-from minrisk.models.unknown.textbook import likelihoods, untestable
 from minrisk.tables.table import Names, Table
 from minrisk.tables.values.equality import Matcher
 

@@ -1,0 +1,1 @@
+"""What it is worth to learn unknown values, and tests as actions."""
