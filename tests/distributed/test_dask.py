@@ -89,7 +89,9 @@ def test_estimated_priors_and_reasons_are_those_in_memory(table, model):
 
 
 def test_a_workers_note_reaches_the_client(table, model):
-    frame = dd.from_pandas(table.assign(region="abroad"), npartitions=2)
+    frame = dd.from_pandas(
+        table.assign(region=table.region.mask(table.index % 2 == 0, "abroad")), npartitions=2
+    )
     with pytest.warns(mr.MinriskNote, match="'region' has values that training never saw"):
         model.decide(frame).compute()
 

@@ -21,8 +21,8 @@ class Decisions(Printable):
     """Per row the `action`, its position `choice` in `actions`, and its `risk`; `risks` is rows x actions.
 
     `prices` has, for each capped action, what `decide(..., prices=)` adds to its risk to follow this policy.
-    `posterior` is rows x `classes`. `reasons` has a text for each row, if they were asked for. `spend` is what
-    each action uses of a budget. With `is_gain`, the user stated gains, of which the risks are the negatives.
+    `posterior` is rows x `classes`. `reasons` has a text for each row, if they were asked for. `spend` is
+    what each action uses of a budget. With `is_gain`, the user stated gains, and the risks are their negatives.
     """
 
     action: Array

@@ -1,20 +1,23 @@
 """Posteriors and decisions for a Dask DataFrame, partition by partition and not until they are asked for."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from dask import delayed
 
+from minrisk.compute.jit import Array
 from minrisk.decision.loss import Loss
 from minrisk.distributed.frames import as_frame, computed
 from minrisk.errors import InputError, MinriskNote, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.information.values import worth
 from minrisk.models.policy import Policy
+from minrisk.models.watching.feed import FeedCheck
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Table
 
@@ -44,14 +47,21 @@ class DaskTables:
 
 def lazy_posteriors(classifier: Classifier, X: Any) -> Any:
     """A Dask array of rows x classes, with one chunk for each partition."""
-    return _mapped(partial(_posteriors, classifier), as_frame(X)).to_dask_array()
+    frame, feed = as_frame(X), FeedCheck(classifier, unknown=classifier.unknown, say=note_to_client)
+    checked = _on_spread(feed.check_all, frame)
+    return _mapped(partial(_posteriors, classifier), frame, after=checked).to_dask_array()
+
+
+def lazy_answers(answer: Callable[[Table], Array], X: Any) -> Any:
+    """A Dask array of the rows x figures that `answer` gives for each partition."""
+    return _mapped(partial(_answers, answer), as_frame(X)).to_dask_array()
 
 
 def lazy_values(classifier: Classifier, tests: Any, loss: Loss | None, X: Any) -> Any:
     """A Dask array of rows x tests: the values of information."""
     if getattr(loss, "has_arrays", False):
         raise InputError(_NO_ARRAYS)
-    return _mapped(partial(_values, classifier, tests, loss), as_frame(X)).to_dask_array()
+    return lazy_answers(partial(worth, classifier, tests, loss, n_jobs=1), X)
 
 
 def lazy_decisions(policy: Policy, X: Any) -> Any:
@@ -59,6 +69,10 @@ def lazy_decisions(policy: Policy, X: Any) -> Any:
     if policy.has_arrays:
         raise InputError(_NO_ARRAYS)
     frame = as_frame(X)
+    checked = _on_spread(policy.feed.check_all, frame)
+    if not (policy.rule.limits or policy.estimates_priors):
+        return _mapped(partial(_decided, policy), frame, after=checked)
+    computed(checked)
     decided = partial(_decided, policy.settled(DaskTables(frame)))
     if not policy.rule.limits:
         return _mapped(decided, frame)
@@ -90,18 +104,33 @@ def _posteriors(classifier: Classifier, rows: Any) -> Any:
     return type(rows)(posterior, rows.index, [f"p_{name}" for name in classifier.classes])
 
 
-def _values(classifier: Classifier, tests: Any, loss: Loss | None, rows: Any) -> Any:
-    return type(rows)(worth(classifier, tests, loss, as_table(rows), n_jobs=1), rows.index)
+def _answers(answer: Callable[[Table], Array], rows: Any) -> Any:
+    return type(rows)(answer(as_table(rows)), rows.index)
 
 
 def _ones(rows: Any) -> Any:
     return type(rows)({"row": 1}, rows.index)["row"]
 
 
-def _mapped(score: Callable[..., Any], frame: Any, *aligned: Any) -> Any:
-    """Scoring no rows here gives the result's types, and refuses an absent column before any work starts."""
+def _on_spread(look: Callable[[Iterable[Table]], Any], frame: Any) -> Any:
+    """A task that looks at the first, middle and last partitions, which stand for the whole feed."""
+    parts = frame.to_delayed()
+    spread = [parts[number] for number in sorted({0, len(parts) // 2, len(parts) - 1})]
+    return delayed(partial(_on_tables, look))(spread)
+
+
+def _on_tables(look: Callable[[Iterable[Table]], Any], parts: list[Any]) -> Any:
+    return look(map(as_table, parts))
+
+
+def _mapped(score: Callable[..., Any], frame: Any, *aligned: Any, after: Any = None) -> Any:
+    """Scoring no rows here gives the result's types, and refuses an absent column before any work starts.
+
+    No partition is scored until the task `after` has run.
+    """
     options = {"meta": score(frame._meta), "enforce_metadata": False, "align_dataframes": False}
-    return frame.map_partitions(_scored, _shared(score), *aligned, **options)
+    shared = _shared(score) if after is None else delayed(itemgetter(0))([_shared(score), after])
+    return frame.map_partitions(_scored, shared, *aligned, **options)
 
 
 def _shared(score: Callable[..., Any]) -> Any:

@@ -23,7 +23,9 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
 from minrisk.models.explaining.working import Working, working
 from minrisk.models.information.values import worth
-from minrisk.models.policy import Policy, Tables
+from minrisk.models.policy import Policy, Tables, TableSource
+from minrisk.models.watching.drift import DriftCounts, drift_table
+from minrisk.models.watching.feed import FeedCheck
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable
@@ -50,16 +52,15 @@ class BaseClassifier(ClassifierMixin, BaseModel):
 
         In the columns named as `unknown`, a gap or the column's absence means "not known yet".
         """
-        core = self._awaiting(unknown)
         if type(X) is not np.ndarray and is_dask(X):
             from minrisk.distributed.scoring import lazy_posteriors
 
-            return lazy_posteriors(core, X)
-        return core.posterior(as_table(X), self.n_jobs)
+            return lazy_posteriors(self._awaiting(unknown), X)
+        return self._posterior(X, unknown)
 
     def predict_log_proba(self, X: Any, unknown: Any = None) -> Array:
         """The logarithm of `predict_proba`, accurate also where that rounds to 0."""
-        return self._awaiting(unknown).posterior(as_table(X), self.n_jobs, as_logs=True)
+        return self._posterior(X, unknown, as_logs=True)
 
     def predict_proba_one(self, row: Mapping[Any, Any], unknown: Any = None) -> dict[Any, float]:
         """A dict of values gives a dict of probabilities. Write a missing value as None."""
@@ -77,21 +78,23 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         priors: Any = None,
         unknown: Any = None,
         tests: Any = None,
+        check_feed: bool = True,
         reasons: int = 0,
     ) -> Decisions | Any:
         """The action of least expected loss: by `loss`, or else the model's own, or else the 0-1 loss.
 
         `priors` are the class shares among these rows, or "estimate". `reasons` says why, with up to so many
         columns a row. `tests` gives the price of learning a column or a tuple of columns, and adds an action
-        for each, such as "test TSH". Their columns count as `unknown`.
+        for each, such as "test TSH". Their columns count as `unknown`. A broken feed is refused, unless
+        `check_feed` is False.
         """
         if loss is None:
             loss = self.loss
         elif isinstance(loss, Loss):
             loss.check(self._core.classes)
         limits = {"capacity": capacity, "prices": prices, "budget": budget}
-        core = self._awaiting(unknown)
-        policy = partial(Policy.of, core, loss, **limits, priors=priors, tests=tests, n_reasons=reasons)
+        rows = {"priors": priors, "unknown": unknown, "tests": tests, "check_feed": check_feed}
+        policy = partial(Policy.of, self._core, loss, **limits, **rows, n_reasons=reasons)
         if is_dask(X):
             from minrisk.distributed.scoring import lazy_decisions, note_to_client
 
@@ -117,12 +120,12 @@ class BaseClassifier(ClassifierMixin, BaseModel):
 
     def estimate_priors(self, X: Any, level: float = 0.95) -> PriorEstimate:
         """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""
-        if is_dask(X):
-            from minrisk.distributed.scoring import DaskTables
+        n_jobs = 1 if is_dask(X) else self.n_jobs
+        return Policy.of(self._core, None, n_jobs=n_jobs).estimate_priors(_tables(X), level)
 
-            return Policy.of(self._core, None, n_jobs=1).estimate_priors(DaskTables(X), level)
-        source = Tables(lambda: [as_table(X)])
-        return Policy.of(self._core, None, n_jobs=self.n_jobs).estimate_priors(source, level)
+    def drift(self, X: Any) -> pl.DataFrame:
+        """Each column against training: its shift, its shares of gaps and unseen values, and any alarm."""
+        return _tables(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
 
     def explain(self, X: Any, unknown: Any = None) -> Explanation:
         """Each column's exact share of each row's log scores."""
@@ -145,6 +148,12 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         """The class priors in use, in the order of `classes_`."""
         return self._core.priors.copy()
 
+    def _posterior(self, X: Any, unknown: Any, as_logs: bool = False) -> Array:
+        core = self._awaiting(unknown)
+        table = core.aligned(as_table(X))
+        FeedCheck.for_posteriors(self._core, core.unknown).check_all([table])
+        return core.posterior(table, self.n_jobs, as_logs)
+
     def _awaiting(self, unknown: Any) -> Classifier:
         return self._core if unknown is None else self._core.awaiting(unknown)
 
@@ -161,3 +170,11 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         is_mixed = len(set(map(type, classifier.classes))) > 1
         self.classes_ = np.array(classifier.classes, object if is_mixed else None)
         return super()._with_core(classifier)
+
+
+def _tables(X: Any) -> TableSource:
+    if is_dask(X):
+        from minrisk.distributed.scoring import DaskTables
+
+        return DaskTables(X)
+    return Tables(lambda: [as_table(X)])

@@ -8,7 +8,6 @@ from minrisk.decision.loss import Loss
 from minrisk.errors import InputError
 from minrisk.estimators.classifier import BaseClassifier
 from minrisk.estimators.sources import is_dask
-from minrisk.models.explaining.reason_codes import reason_code_table
 from minrisk.models.policy import Policy, Tables
 from minrisk.tables.adapters.inputs import as_table
 
@@ -33,4 +32,4 @@ def reason_codes(
         raise InputError("Reason codes are one table in memory. Pass X.compute(), or a partition at a time.")
     loss, table = model.loss if loss is None else loss, as_table(X)
     policy = Policy.of(model._core, loss, n_jobs=model.n_jobs, **settings)
-    return reason_code_table(policy.settled(Tables(lambda: [table])), table, n, toward)
+    return policy.checked([table]).settled(Tables(lambda: [table])).reason_codes(table, n, toward)

@@ -86,7 +86,7 @@ class EvaluationWithTests(Evaluation):
 
     @property
     def policies(self) -> dict[str, tuple[float, float, float]]:
-        """For testing "as advised", "nobody" and "everybody": (loss, the prices in it, share of cases tested)."""
+        """For testing "as advised", "nobody" and "everybody": (loss, prices paid, share tested)."""
         return {
             "as advised": (self.loss, self.mean(self.paid), self.mean(self.bought.any(axis=0))),
             "nobody": (self.loss_testing_nobody, 0.0, 0.0),
@@ -105,9 +105,9 @@ class EvaluationWithTests(Evaluation):
             (f"test {whom}", self.loss_table.as_stated(loss), paid, f"{share:6.1%}")
             for whom, (loss, paid, share) in self.policies.items()
         ]
+        saving = f"{figure(self.test_saving)}, {interval_text(self.test_saving_interval)}"
         lines = [
-            f"Saving over testing nobody: {figure(self.test_saving)}, {interval_text(self.test_saving_interval)}; "
-            f"the model claims {figure(self.claimed_test_saving)}",
+            f"Saving over testing nobody: {saving}; the model claims {figure(self.claimed_test_saving)}",
             *(f"{share:.1%} of cases buy {test}" for test, share in self.shares_tested.items()),
         ]
         table = text_table(["", f"{self.loss_table.measure} per case", "spent on tests", "tested"], rows)

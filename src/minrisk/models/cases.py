@@ -11,8 +11,8 @@ from minrisk.decision.loss_table import LossTable
 from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.reader import TableFile, open_table
-from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.known_values import known_words
+from minrisk.models.fitted import Fitted
 from minrisk.tables.schema import TYPE_OF_KIND
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
@@ -28,7 +28,7 @@ class Cases:
     def __init__(
         self,
         file: TableFile,
-        classifier: Classifier,
+        classifier: Fitted,
         others: Iterable[str] = (),
         texts: Iterable[str] = (),
         target: str | None = None,
@@ -61,7 +61,7 @@ class Cases:
     def to_decide(
         cls,
         paths: list[Path],
-        classifier: Classifier,
+        classifier: Fitted,
         loss: LossTable,
         reading: ReadOptions,
         target: str | None = None,
@@ -88,7 +88,7 @@ class Cases:
             start += raw.height
 
 
-def target_of(classifier: Classifier, given: str | None) -> str:
+def target_of(classifier: Fitted, given: str | None) -> str:
     """The name of the column of labels."""
     if not (target := given or classifier.target):
         raise InputError("The model does not record its target's name. Give it with --target.")

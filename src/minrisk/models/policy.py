@@ -1,7 +1,8 @@
 """From cases to actions: the one route that Python, the commands and Dask all take.
 
-A policy is stated, then settled over a source of tables if anything depends on all their rows, and then
-decides a batch at a time. What concerns one row belongs in `decide`, and what concerns all in `settled`.
+A policy is stated, checked against the feed, and settled over a source of tables if anything depends on all
+their rows. It then decides a batch at a time. What concerns one row belongs in `decide`, and what concerns
+all in `settled`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import polars as pl
 
 from minrisk.compute.jit import Array
 from minrisk.decision.decisions import Decisions
@@ -22,10 +24,11 @@ from minrisk.decision.rule import DecisionRule
 from minrisk.errors import InputError, note
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.class_averages import ClassAverages
+from minrisk.models.explaining.reason_codes import reason_code_table
 from minrisk.models.explaining.reasons import reasons_for
-from minrisk.models.explaining.unfamiliar import UnfamiliarValues
 from minrisk.models.information.offers import Offer, Tests
 from minrisk.models.information.values import table_for_costs
+from minrisk.models.watching.feed import FeedCheck
 from minrisk.probability.checks import whole
 from minrisk.tables.table import Table
 
@@ -73,7 +76,7 @@ class Policy:
 
     classifier: Classifier
     rule: DecisionRule
-    unfamiliar: UnfamiliarValues
+    feed: FeedCheck
     estimates_priors: bool = False
     n_reasons: int = 0
     n_jobs: int | None = None
@@ -92,6 +95,7 @@ class Policy:
         priors: Any = None,
         unknown: Any = None,
         tests: Any = None,
+        check_feed: bool = True,
         n_reasons: int = 0,
         n_jobs: int | None = None,
         say: Callable[[str], None] = note,
@@ -99,14 +103,19 @@ class Policy:
         """Check a caller's settings, before any row is read. `priors` are class shares, or "estimate"."""
         loss = as_loss(loss, classifier.classes)
         offered = None if tests is None else Tests.of(tests, loss, classifier.schema.names)
-        classifier = classifier.awaiting(unknown).awaiting(offered and offered.columns)
+        fitted, classifier = classifier, classifier.awaiting(unknown).awaiting(offered and offered.columns)
         rule = DecisionRule.of(offered.loss if offered else loss, capacity, prices, budget)
-        unfamiliar = UnfamiliarValues(classifier, "Ask for reasons to see the rows.", say)
+        feed = FeedCheck(fitted, "Ask for reasons to see the rows.", classifier.unknown, check_feed, say)
         estimates_priors = isinstance(priors, str) and priors == ESTIMATE
         if priors is not None and not estimates_priors:
             classifier = classifier.with_priors(priors)
         n_reasons = whole("The number of reasons", n_reasons, 0, 10**6)
-        return cls(classifier, rule, unfamiliar, estimates_priors, n_reasons, n_jobs, tests=offered)
+        return cls(classifier, rule, feed, estimates_priors, n_reasons, n_jobs, tests=offered)
+
+    def checked(self, batches: Iterable[Table]) -> Policy:
+        """The same policy, unless the feed is broken. It seldom reads a second batch."""
+        self.feed.check_all(batches)
+        return self
 
     def settled(self, source: TableSource) -> Policy:
         """Ready for each of the source's batches. Estimated priors take a pass over it, and so do limits."""
@@ -118,8 +127,17 @@ class Policy:
 
     def decide(self, batch: Table) -> Decisions:
         """One batch of the settled source, whose `positions` say where it stands there."""
+        self.feed.check(self.classifier.aligned(batch))
+        return self._decided(batch)
+
+    def reason_codes(self, batch: Table, n_codes: int, toward: Any = None) -> pl.DataFrame:
+        """The columns that spoke most for each action that `decide` gives, or for the class `toward`."""
+        decisions, costs = self.decide(batch), self._stakes(batch).costs
+        acting = self.tests.without(decisions) if self.tests else decisions
+        return reason_code_table(self.classifier, batch, acting, costs, n_codes, toward)
+
+    def _decided(self, batch: Table) -> Decisions:
         stakes, aligned = self._stakes(batch), self.classifier.aligned(batch)
-        self.unfamiliar.check(aligned)
         first_row = batch.positions[0] if batch.n_rows else 0
         decisions = self.rule.decide(stakes.posterior, stakes.costs, first_row, stakes.data)
         if not self.n_reasons:
@@ -138,7 +156,7 @@ class Policy:
 
     def decide_all(self, table: Table) -> Decisions:
         """A whole table in memory, whose limits need no pass of their own."""
-        return self._with_priors_of(Tables(lambda: [table])).decide(table)
+        return self.checked([table])._with_priors_of(Tables(lambda: [table]))._decided(table)
 
     def estimate_priors(self, source: TableSource, level: float = 0.95) -> PriorEstimate:
         """The class shares among the source's rows. Refuses rows that no mixture of the classes fits."""

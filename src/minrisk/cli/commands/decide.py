@@ -14,6 +14,7 @@ from minrisk.cli.options.settings import (
     LabelsOption,
     LossOption,
     ModelArgument,
+    NoFeedCheckFlag,
     RejectOption,
     SpendOption,
     budget_of,
@@ -44,6 +45,7 @@ def decide(
     ] = None,
     unknown: UnknownOption = None,
     test: TestOption = None,
+    no_feed_check: NoFeedCheckFlag = False,
     priors: Annotated[
         list[str] | None,
         Option(
@@ -116,6 +118,7 @@ def decide(
         unknown=unknown,
         tests=priced_tests(test),
         priors=ESTIMATE if priors == [ESTIMATE] else numbers_by_name(priors, "--priors"),
+        check_feed=not no_feed_check,
         n_reasons=reasons,
         n_jobs=jobs,
     )
@@ -124,6 +127,7 @@ def decide(
 
     inputs = [model, *data, *filter(None, [loss, held_out])]
     with table_writer(output, inputs=inputs, like=cases.file) as writer, progress("Deciding") as reached:
+        policy = policy.checked(table for table, _ in cases)
         if held_out and max_error is not None:
             levels = number(max_error, "--max-error"), number(confidence, "--confidence")
             target = target_of(classifier, target)

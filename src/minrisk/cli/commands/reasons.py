@@ -8,6 +8,7 @@ from typer import Argument, Option
 from minrisk.cli.console import progress
 from minrisk.cli.options import settings
 from minrisk.cli.options.reading import with_read_options
+from minrisk.cli.options.unknown import UnknownOption
 from minrisk.files.options import ReadOptions
 
 
@@ -25,6 +26,10 @@ def reasons(
     loss: settings.LossOption = None,
     reject: settings.RejectOption = None,
     capacity: settings.CapacityOption = None,
+    budget: settings.BudgetOption = None,
+    spend: settings.SpendOption = None,
+    unknown: UnknownOption = None,
+    no_feed_check: settings.NoFeedCheckFlag = False,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .parquet or .xlsx file to write.")
     ] = None,
@@ -38,17 +43,23 @@ def reasons(
     """
     from minrisk.files.writing.writer import table_writer
     from minrisk.models.cases import Cases
-    from minrisk.models.explaining.reason_codes import reason_code_table
     from minrisk.models.policy import Policy, Tables
     from minrisk.storage.model_file import read_model
 
     classifier = read_model(model)
     costs = settings.stated_loss(classifier, loss, reject, reading)
     policy = Policy.of(
-        classifier, costs, capacity=settings.numbers_by_name(capacity, "--capacity"), n_jobs=jobs
+        classifier,
+        costs,
+        capacity=settings.numbers_by_name(capacity, "--capacity"),
+        budget=settings.budget_of(budget, spend),
+        unknown=unknown,
+        check_feed=not no_feed_check,
+        n_jobs=jobs,
     )
-    cases = Cases.to_decide(data, classifier, costs, reading)
+    cases = Cases.to_decide(data, policy.classifier, costs, reading, budget=policy.rule.budget)
     with table_writer(output, inputs=[model, *data, *filter(None, [loss])]) as writer, progress("Explaining"):
-        policy = policy.settled(Tables(lambda: (table for table, _ in cases)))
+        source = Tables(lambda: (table for table, _ in cases))
+        policy = policy.checked(source.read()).settled(source)
         for table, _ in cases:
-            writer.write(reason_code_table(policy, table, most, toward))
+            writer.write(policy.reason_codes(table, most, toward))

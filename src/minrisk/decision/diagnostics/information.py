@@ -11,14 +11,13 @@ def value_of_outcomes(posterior: Array, likelihoods: Array, costs: Array) -> Arr
     `posterior` is rows x classes, `likelihoods` (rows or 1) x outcomes x classes, and `costs` actions x
     classes x (rows or 1). The value is exactly 0 where no outcome would change the action.
     """
-    values = np.empty(len(posterior))
     arrays = posterior, likelihoods.swapaxes(1, 2), costs.transpose(2, 0, 1)
-    _savings(*(np.array(array, float, order="C") for array in arrays), values)
-    return values
+    return _savings(*(np.array(array, float, order="C") for array in arrays))
 
 
 @kernel
-def _savings(posterior: Array, likelihoods: Array, costs: Array, values: Array) -> None:
+def _savings(posterior: Array, likelihoods: Array, costs: Array) -> Array:
+    values = np.empty(len(posterior))
     risks, least = np.empty((costs.shape[1], likelihoods.shape[2])), np.empty(likelihoods.shape[2])
     for i in range(len(values)):
         own, priced = min(i, len(likelihoods) - 1), min(i, len(costs) - 1)
@@ -36,3 +35,4 @@ def _savings(posterior: Array, likelihoods: Array, costs: Array, values: Array) 
             for t in range(len(least)):
                 regret += risks[a, t] - least[t]
             values[i] = min(values[i], regret)
+    return values

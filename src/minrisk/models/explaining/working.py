@@ -112,7 +112,7 @@ def working(classifier: Classifier, row: Any, loss: Loss | None = None) -> Worki
     table = as_table([row if isinstance(row, Mapping) else list(row)] if is_flat else row)
     if table.n_rows != 1:
         raise InputError(f"The working is of one case, not {table.n_rows:,}. Pass one row, such as a dict.")
-    policy = Policy.of(classifier, loss)
+    policy = Policy.of(classifier, loss, check_feed=False)
     decided, table, used = (
         policy.decide_all(table),
         classifier.schema.aligned(table),

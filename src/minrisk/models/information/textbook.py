@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
 
 
 def likelihoods(classifier: Classifier, table: Table, test: Names) -> Iterator[tuple[slice, Array]]:
-    """(Block, its rows or 1 x outcomes x classes of P(outcome | class, known)), for rows that lack the test."""
+    """(Block, its rows or 1 x outcomes x classes of P(outcome | class, known)), for untested rows."""
     terms = [term for term in classifier.terms if set(test) & set(term.columns)]
     n_classes, n_points = len(classifier.classes), _POINTS // min(len(test), 2)
     listed = {c: _candidates(term, c, n_points) for term in terms for c in term.columns if c in test}

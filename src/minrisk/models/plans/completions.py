@@ -60,7 +60,7 @@ def completions_terms(schema: Schema, searched: Grid, sample: Sample) -> list[Te
 
 def _places(sizes: Array, is_number: bool) -> Array:
     """Cells x coordinates, the most useful first. A number has its rank's normal score, a mark for a gap, and
-    the score's size, which lets a relation bend. A category has a mark for each common value but the commonest."""
+    the score's size, which lets a relation bend. A category marks each common value but the commonest."""
     marks = np.eye(len(sizes))
     if not is_number:
         commonest = np.argsort(-sizes, kind="stable")[1 : _MOST_OF_A_COLUMN + 1]

@@ -11,7 +11,7 @@ from minrisk.tables.values.equality import Matcher
 
 
 def named_columns(keys: Any, names: Names) -> Names:
-    """A column or several, by name or position, as `names` spell them. Commas may join names, as in a flag."""
+    """A column or several, by name or position, as `names` spell them. Commas may join names."""
     position_of, found = Matcher(names), []
     for key in [keys] if isinstance(keys, str) or not np.iterable(keys) else keys:
         if not isinstance(key, str | Integral):
@@ -22,7 +22,8 @@ def named_columns(keys: Any, names: Names) -> Names:
             position = int(piece) if position < 0 and isinstance(piece, Integral) else position
             if not 0 <= position < len(names):
                 raise InputError(
-                    f"There is no column {piece!r} to be unknown or tested. The columns are: {listed(names, 30)}."
+                    f"There is no column {piece!r} to be unknown or tested. "
+                    f"The columns are: {listed(names, 30)}."
                 )
             found.append(names[position])
     return tuple(dict.fromkeys(found))

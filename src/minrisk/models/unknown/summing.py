@@ -40,7 +40,7 @@ class Completions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Summing:
-    """`lines` are `term.lines_for` the model. No completion depends on the value of a column that is `apart`."""
+    """`lines` are `term.lines_for` the model. No completion depends on a column that is `apart`."""
 
     term: CompletionsTerm
     lines: Array
@@ -128,6 +128,6 @@ class Summing:
 
 
 def _shifts(cells: Array) -> Array:
-    """A number in [0, 1) that follows from each row's cells, so that the errors of sampling cancel over rows."""
+    """A number in [0, 1) that follows from each row's cells, so that sampling errors cancel over rows."""
     factors = np.cumprod(np.full(len(cells), 0x9E3779B1, np.uint32), dtype=np.uint32)
     return (cells.view(np.uint32) * factors[:, None]).sum(axis=0, dtype=np.uint32) / 2.0**32

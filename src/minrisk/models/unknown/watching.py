@@ -1,4 +1,4 @@
-"""Finding gaps where training had none, from what the terms have read already. A complete row pays nothing."""
+"""Finding gaps where training had none, from what the terms have read already, so a complete row is free."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
