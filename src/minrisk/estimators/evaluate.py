@@ -44,6 +44,8 @@ def evaluate(
     budget: Budget | None = None,
     priors: Any = None,
     sample_weight: Any = None,
+    unknown: Any = None,
+    tests: Any = None,
 ) -> Evaluation:
     """What the model's minimum-risk decisions cost on held-out rows. The model itself is left as it is.
 
@@ -51,9 +53,10 @@ def evaluate(
     splitter, or (train, test) pairs. Each of `groups` stays on one side of a split, and so do repeats of a
     row; with `time`, each period is predicted from earlier ones. `priors` evaluates for a population
     with those class shares. `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then
-    not features.
+    not features. The `unknown` columns are hidden from the held-out rows. So are those of `tests`, which are
+    as in `decide`, until a row buys them; the loss then includes the prices.
     """
-    limits = {"capacity": capacity, "budget": budget, "priors": priors}
+    limits = {"capacity": capacity, "budget": budget, "priors": priors, "unknown": unknown, "tests": tests}
     return evaluations([model], X, y, loss, cv, groups, random_state, time, sample_weight, **limits)[0]
 
 

@@ -41,4 +41,4 @@ def savings(evaluation: Evaluation) -> Savings:
 def regrets(evaluation: Evaluation) -> Array:
     """How much more each decision cost than the best action for its truth. A right call has 0."""
     e = evaluation
-    return e.losses - incurred(e.costs.min(axis=0, keepdims=True), 0, e.truth)
+    return incurred(e.costs - e.costs.min(axis=0), e.decisions.choice, e.truth)

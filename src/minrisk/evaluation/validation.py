@@ -14,6 +14,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import DecisionRule
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, note
+from minrisk.evaluation.buying import Buying
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.pieces import Fold, Pieces
 from minrisk.evaluation.splits import Splits, make_splits
@@ -45,6 +46,7 @@ class Protocol:
 
     `groups` and `time` have a value per row. With `priors`, rows are weighted to those class shares.
     `columns` gives the kinds by which rows are compared, to keep copies on one side of a split.
+    Held-out rows lack the `unknown` columns, and those of `tests` until they are bought.
     """
 
     cv: Any = 5
@@ -55,6 +57,8 @@ class Protocol:
     priors: Any = None
     seed: int | None = 0
     columns: Overrides = None
+    unknown: Any = None
+    tests: Any = None
 
 
 def by_recipe(recipe: Recipe, examples: Examples, loss: Loss | None, n_jobs: int | None) -> FitPredict:
@@ -88,6 +92,8 @@ def cross_validate(
     matched = as_loss(loss, examples.classes)
     if loss is not None:
         loss.check(examples.classes)
+    if buying := Buying.of(protocol.tests, protocol.unknown, matched, table):
+        matched = buying.tests.loss
     pieces, splits = dealt(examples, protocol)
     tested = np.concatenate([test for _, test in splits.folds])
     rows = pieces.rows[tested]
@@ -104,13 +110,14 @@ def cross_validate(
         )
 
     def run(ignored: Names) -> Evaluation:
-        posteriors = []
+        posteriors, models = [], []
         for number, (train, test) in enumerate(splits.folds, 1):
             on_fold(f"fold {number} of {len(splits.folds)}")
             posterior, model = fit_predict(pieces.fold(train, test), ignored)
             posteriors.append(posterior)
+            models.append((model if buying else None, len(posterior)))
         found = [finding for finding in findings_of(model) if finding.kind != "repeats"] if model else []
-        return Evaluation(
+        known = Evaluation(
             loss_table=matched,
             costs=costs,
             posterior=np.concatenate(posteriors),
@@ -131,6 +138,7 @@ def cross_validate(
             last_fold=slice(len(rows) - len(posterior), len(rows)),
             findings_=found + pieces.findings,
         )
+        return buying.evaluated(known, models) if buying else known
 
     result = run(())
     return replace(result, without_leaks=run(result.leaks)) if result.leaks else result

@@ -15,6 +15,7 @@ from minrisk.evaluation.comparison import Comparison
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.monitoring import Outlook
 from minrisk.evaluation.savings import regrets, savings
+from minrisk.evaluation.with_tests import EvaluationWithTests
 from minrisk.language.catalogue import Words
 from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.scorecard import scorecard
@@ -55,14 +56,17 @@ def _sections(
     }
     if isinstance(e, Outlook):
         return {"outlook": facts, **watched}
-    saved, has_bounds = savings(e), not e.decisions.prices and loss.matrix is not None
+    saved = savings(e)
     idle = e.decisions.actions[saved.idle]
+    has_tests = isinstance(e, EvaluationWithTests)
+    has_bounds = not e.decisions.prices and loss.matrix is not None and not has_tests
     return {
         "summary": facts | {"rule": _rule(e, t), "idle": idle, "acted": saved.cases[saved.n_chosen]},
         "claim": facts,
         "findings": facts if e.findings_ else None,
         "comparison": facts | {"c": result} if isinstance(result, Comparison) else None,
         **watched,
+        "tests": facts if has_tests else None,
         "savings": facts | {"idle": idle} if len(saved.cases) > 1 else None,
         "outcomes": facts | {"regrets": e.by_action_and_truth(e.weights * regrets(e))},
         "examples": facts | {"examples": _examples(e, t, row_numbers)},

@@ -21,6 +21,7 @@ from minrisk.cli.options.settings import (
     numbers_by_name,
     read_loss,
 )
+from minrisk.cli.options.unknown import HiddenOption, TestOption, priced_tests
 from minrisk.errors import InputError
 from minrisk.files.options import ReadOptions
 
@@ -35,6 +36,8 @@ def evaluate(
     capacity: CapacityOption = None,
     budget: BudgetOption = None,
     spend: SpendOption = None,
+    unknown: HiddenOption = None,
+    test: TestOption = None,
     folds: Annotated[int, Option(metavar="N", help="The number of folds.")] = 5,
     groups: Annotated[
         str | None, Option(metavar="COL", help="Keep rows that share this value on one side of each split.")
@@ -106,6 +109,8 @@ def evaluate(
             priors=recipe.priors,
             seed=seed,
             columns=recipe.columns,
+            unknown=unknown,
+            tests=priced_tests(test),
         )
         result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
         comparison = None
