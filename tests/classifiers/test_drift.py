@@ -1,16 +1,15 @@
 """Drift and the feed check, from a model's own statistics."""
 
+import copy
 import warnings
 from functools import cache
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
 
 import minrisk as mr
-from minrisk.models.watching.drift import DriftCounts, drift_table
-from minrisk.models.watching.feed import FeedCheck
-from minrisk.tables.adapters.inputs import as_table
 
 MODELS = {
     "default": mr.BayesClassifier,
@@ -44,16 +43,8 @@ def fitted(name):
     return MODELS[name]().fit(*rows(3000, 0))
 
 
-def drift(model, frame):
-    return drift_table(model.classifier_, [DriftCounts.of(model.classifier_, as_table(frame))])
-
-
-def decide(model, frame):
-    return FeedCheck(model.classifier_, stops=True).check_all([as_table(frame)])
-
-
 def alarms(model, frame):
-    return drift(model, frame).filter("alarm")["column"].to_list()
+    return model.drift(frame).filter("alarm")["column"].to_list()
 
 
 @each_model
@@ -62,7 +53,7 @@ def test_ordinary_batches_of_any_size_pass(name):
         warnings.simplefilter("ignore", mr.MinriskNote)
         for seed, n_rows in enumerate([1, 2, 3, 5, 10, 30, 100, 1000] * 5 + [30_000], 1):
             frame, _ = rows(n_rows, seed)
-            decide(fitted(name), frame)
+            fitted(name).decide(frame)
             assert alarms(fitted(name), frame) == []
 
 
@@ -84,7 +75,7 @@ def test_only_the_column_that_moved_raises_an_alarm(name, column, change):
 def test_the_figures():
     old, new = rows(3000, 0)[0], rows(5000, 1)[0].with_columns(pl.col("shop").replace("phone", "app"))
     new = new.with_columns(pl.col("rate") + 0.04)
-    found = drift(fitted("default"), new).rows_by_key("column", named=True, unique=True)
+    found = fitted("default").drift(new).rows_by_key("column", named=True, unique=True)
     edges = np.quantile(old["rate"], np.arange(1, 10) / 10)
     shares = np.bincount(np.searchsorted(edges, new["rate"].clip(edges[0])), minlength=10) / 5000
     assert found["rate"]["shift"] == pytest.approx((shares - 0.1) @ np.log(shares / 0.1), rel=0.1)
@@ -108,7 +99,7 @@ def test_the_figures():
 def test_a_broken_feed_stops_decisions(name, change, message):
     frame = rows(200, 1)[0].with_columns(change)
     with pytest.raises(mr.InputError, match=f"(?s){message}.*check_feed=False"):
-        decide(fitted(name), frame)
+        fitted(name).decide(frame)
 
 
 @pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
@@ -116,4 +107,42 @@ def test_a_selection_of_the_largest_cases_is_no_fault():
     frame, model = rows(5000, 1)[0], fitted("default")
     for column in "income", "late", "rate", "tail":
         for descending in True, False:
-            decide(model, frame.sort(column, descending=descending, nulls_last=True).head(300))
+            model.decide(frame.sort(column, descending=descending, nulls_last=True).head(300))
+
+
+@pytest.mark.parametrize("name", ["default", "naive"])
+def test_the_ways_past_a_broken_feed(name):
+    model, frame = (
+        copy.deepcopy(fitted(name)),
+        rows(200, 1)[0].with_columns(income=None, town=pl.lit("town 1")),
+    )
+    with pytest.warns(mr.MinriskNote, match=r"'income' is empty.*unknown=\['income'\]") as notes:
+        posterior, _ = model.predict_proba(frame), model.predict_proba(frame)
+    assert len(notes) == 1
+    with pytest.warns(mr.MinriskNote, match="'income' is empty"):
+        assert model.decide(frame, check_feed=False).posterior == pytest.approx(posterior)
+    with warnings.catch_warnings(action="error"):
+        declared = model.decide(frame, unknown="income")
+    assert declared.posterior == pytest.approx(model.predict_proba(frame.drop("income"), unknown="income"))
+
+
+@pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
+def test_a_table_in_parts_is_judged_whole(run, tmp_path):
+    model, frame = fitted("naive"), rows(1000, 1)[0].sort("income")
+    model.save(path := tmp_path / "m.model")
+    parts = dd.from_pandas(frame.to_pandas(), npartitions=10)
+    assert len(model.decide(parts).compute()) == 1000
+    assert model.drift(parts)["missing"].to_list() == pytest.approx(model.drift(frame)["missing"].to_list())
+    with pytest.raises(mr.InputError, match="'income' is empty"):
+        model.decide(parts.assign(income=np.nan)).compute()
+
+    gaps, rest, cents = (tmp_path / f"{name}.parquet" for name in "abc")
+    frame[:100].write_parquet(gaps), frame[100:].write_parquet(rest)
+    frame.with_columns(pl.col("income") * 100).write_parquet(cents)
+    assert run("decide", path, gaps, rest).code == 0
+    assert "--unknown income" in run("decide", path, gaps).err
+    assert [
+        run("decide", path, gaps, *flags).code for flags in ([], ["--unknown", "income"], ["--no-feed-check"])
+    ] == [1, 0, 0]
+    assert run("decide", path, cents, "-o", tmp_path / "out.csv").code == 1
+    assert not (tmp_path / "out.csv").exists()

@@ -42,8 +42,8 @@ def test_another_scale_is_said_once(run, save, fit, model):
         (100 * dollars, dollars[:30]),
     ]:
         path = fit(model, x=old)
-        for command in ("decide", "update"):
-            outcome = run(command, path, save("new.csv", x=new))
+        for command, *flags in [("decide", "--no-feed-check"), ("update",)]:
+            outcome = run(command, path, save("new.csv", x=new), *flags)
             assert (outcome.code, outcome.err.count("Column 'x' is on another scale")) == (0, 1)
 
 

@@ -93,3 +93,11 @@ def test_evaluate_keeps_to_it():
     assert 290 < spends_of(data)[result.rows, result.decisions.choice].sum() <= 300
     assert (result.constant_action, result.beats_constant) == ("skip", True)
     assert "Price of the budget" in str(result)
+
+
+def test_a_total_that_numpy_worked_out():
+    budget = mr.Budget(np.array([1.0, 0.5]).sum(), {"b": 1})
+    assert mr.decide([[0.1, 0.9], [0.2, 0.8]], classes=["a", "b"], budget=budget).action.tolist() == [
+        "b",
+        "a",
+    ]

@@ -34,8 +34,8 @@ class Predicted:
     @classmethod
     def by(cls, model: Classifier, table: Table, n_jobs: int | None) -> Predicted:
         """A broken feed is noted and scored, since its cost is what the user wants to know."""
-        empty = FeedCheck(model).check_all([table])
-        return cls(model.awaiting(empty).posterior(table, n_jobs), model.classes, model)
+        FeedCheck(model).check_all([table])
+        return cls(model.posterior(table, n_jobs), model.classes, model)
 
     def over(self, classes: tuple[Any, ...]) -> Predicted:
         """With probability 0 for any of these classes that it lacks."""

@@ -54,7 +54,7 @@ class Limits:
         row_limits(self.caps, self.actions, 0)  # refuses a malformed cap before any row is read
 
     def __bool__(self) -> bool:
-        return bool(self.caps) or self.total < math.inf
+        return bool(self.caps or self.total < math.inf)
 
     def contenders(self, risks: Array, choice: Array, spends: Array | None = None) -> Contenders:
         """From a batch's risks (actions x rows) and its choices without limits."""

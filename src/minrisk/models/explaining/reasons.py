@@ -41,7 +41,7 @@ def reasons_for(
     cheaper of the two and those under which the rival is, each weighted by posterior times the difference.
     """
     whole("The number of reasons", n_reasons, 1, 10**6)
-    table, everyone = classifier.schema.aligned(table), np.arange(table.n_rows)
+    table, everyone = classifier.aligned(table), np.arange(table.n_rows)
     rival, directions = rivals(decisions), directions_of(posterior, costs, decisions)
     texts, is_displaced = [], displaced(decisions)
     for block, rows, contributions in explained(classifier, table):
@@ -71,7 +71,7 @@ def displaced(decisions: Decisions) -> Array:
 
 def column_strengths(classifier: Classifier, table: Table) -> dict[str, float]:
     """How far each column moves the log odds between a row's two likeliest classes, on average."""
-    table, means = classifier.schema.aligned(table), np.zeros(len(classifier.schema.names))
+    table, means = classifier.aligned(table), np.zeros(len(classifier.schema.names))
     for _, rows, contributions in explained(classifier, table):
         likeliest = np.argsort(classifier.posterior(rows, as_logs=True), axis=1)[:, None, -2:]
         shifts = np.ptp(np.take_along_axis(contributions, likeliest, axis=2), axis=2)

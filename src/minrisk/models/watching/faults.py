@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from shlex import quote
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +65,10 @@ def unseen_values(table: Table, name: str, profile: LevelProfile) -> list[str]:
 
 
 def _empty(name: str, profile: Profile, n_rows: int) -> Fault:
-    description = f"is empty in every row, though {1 - profile.gaps:.0%} of the training rows had a value."
+    description = (
+        f"is empty in every row, though {1 - profile.gaps:.0%} of the training rows had a value. "
+        f"If its values are not known, say so with unknown=[{name!r}], or --unknown {quote(name)}."
+    )
     return Fault(name, "empty", n_rows, n_rows, max(profile.gaps, _LEAST_SHARE), description)
 
 

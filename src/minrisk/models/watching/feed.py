@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from shlex import quote
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -43,8 +42,8 @@ class FeedCheck:
         """It never stops, and says each thing once in a model's life."""
         return cls(model, unknown=unknown, say=say, said=_SAID.setdefault(model, set()))
 
-    def check_all(self, batches: Iterable[Table]) -> Names:
-        """Look at a whole table, and give the columns to sum out: those empty beyond any chance.
+    def check_all(self, batches: Iterable[Table]) -> None:
+        """Look at a whole table.
 
         A sorted table may well have a batch of nothing but gaps, so it reads on while a column is in doubt.
         """
@@ -56,10 +55,7 @@ class FeedCheck:
                 found = {pair[0].column: max(pair, key=lambda fault: fault.surprise) for pair in both}
             if not (suspects := found):
                 break
-        faults = list((suspects or {}).values())
-        self._report(faults)
-        empty = (f.column for f in faults if f.kind == "empty" and f.surprise > _BEYOND_CHANCE)
-        return tuple(empty) if getattr(self.model, "summing", None) else ()
+        self._report(list((suspects or {}).values()))
 
     def check(self, batch: Table) -> None:
         """Look at a part of a table, for what a part can show: another scale, and some unseen values."""
@@ -114,11 +110,7 @@ def sampled(table: Table, n_rows: int) -> Table:
 
 
 def _refusal(faults: list[Fault]) -> Iterator[str]:
-    for fault in faults[:5]:
-        yield f"Column '{fault.column}' {fault.description}"
-        if fault.kind == "empty":
-            name = fault.column
-            yield f"If its values are not known, say so with unknown=[{name!r}], or --unknown {quote(name)}."
+    yield from (f"Column '{fault.column}' {fault.description}" for fault in faults[:5])
     yield (
         "The feed looks broken, so these decisions would be wrong. "
         "To go on regardless, pass check_feed=False, or --no-feed-check."
