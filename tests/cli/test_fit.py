@@ -61,7 +61,7 @@ def decided(run, cases, *flags):
         ("rows.csv", ["--target", "outcome", "--columns", "age=old"], "kind of column 'age'"),
         ("rows.csv", ["--target", "outcome", "--weight", "outcome"], "both the target and the weight"),
         ("rows.csv", ["--target", "outcome", "--loss", "other.csv"], "when the truth is 'bad'"),
-        ("rows.csv", ["--target", "years_employed"], "looks continuous"),
+        ("rows.csv", ["--target", "years_employed", "--target-kind", "class"], "looks continuous"),
         ("stray.csv", ["--target", "outcome"], "pass --columns income=categorical"),
     ],
 )

@@ -8,6 +8,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.decision.costs import parsed, per_row
 from minrisk.decision.loss import Loss
+from minrisk.decision.loss_table import LossTable
 from minrisk.decision.outcome import LINEAR, NAMED, Outcome
 from minrisk.errors import InputError, listed
 from minrisk.tables.table import Table
@@ -30,7 +31,7 @@ def about_quantity(loss: Any, target: str | None) -> Loss:
     return replace(loss, truths=(Outcome(NAMED, target or "outcome"),))
 
 
-def has_named_actions(loss: Loss) -> bool:
+def has_named_actions(loss: LossTable) -> bool:
     """Otherwise the action is an amount."""
     return loss.outcome is not None and loss.outcome.form == NAMED
 
@@ -53,6 +54,15 @@ def best_level(costs: Array) -> Array:
     """under / (under + over): the quantile of least expected loss. Where both are 0 it is the median."""
     total = costs.sum(axis=0)
     return np.divide(costs[0], total, out=np.full(len(total), 0.5), where=total > 0).clip(_FREE, 1 - _FREE)
+
+
+def best_constant(costs: Array | None, outcomes: Array, weights: Array) -> float:
+    """The one amount that loses least on known outcomes: their mean, or where the summed slope turns."""
+    if costs is None:
+        return float(np.average(outcomes, weights=weights))
+    order = np.argsort(outcomes)
+    slopes = np.cumsum((weights * costs.sum(axis=0))[order])
+    return float(outcomes[order[np.searchsorted(slopes[:-1], weights @ costs[0])]])
 
 
 def amount_losses(costs: Array | None, amounts: Array, outcomes: Array) -> Array:
@@ -84,3 +94,9 @@ def require_columns(loss: Loss, names: tuple[str, ...]) -> None:
             f"'{loss.outcome}', which Loss.by_outcome(..., outcome=) can change. "
             f"The columns are: {listed(names, 30)}."
         )
+
+
+def refuse_class_settings(**settings: Any) -> None:
+    """Those that are given."""
+    if given := [name for name, value in settings.items() if value is not None and value is not False]:
+        raise InputError(f"The target is a quantity. Leave out what is only for classes: {listed(given)}.")

@@ -1,112 +1,25 @@
 """Bayesian regression and curve fitting as scikit-learn estimators."""
 
 from datetime import date, timedelta
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, column_or_1d
+from sklearn.utils.validation import check_array
 
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
-from minrisk.estimators.base import UnfittedError
-from minrisk.models.observations.examples import taken_out
+from minrisk.estimators.linear import BaseLinear
 from minrisk.models.regression.curve import Curve, Points
-from minrisk.models.regression.inference import Settings
 from minrisk.models.regression.linear import Regression
-from minrisk.models.regression.predictive import Predictive
-from minrisk.probability.columns import numbers
-from minrisk.tables.adapters.alignment import require_same_order
+from minrisk.models.regression.model import LinearModel
 from minrisk.tables.adapters.inputs import as_column, as_table, is_one_column
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import Table
 
 
-class _Regressor(RegressorMixin, BaseEstimator):
-    estimate: str
-    prior_precision: float | None
-    noise_precision: float | None
-    model_: Any
-    schema_: Schema
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone. A weight is a count of rows; rows without a y are left out.
-
-        `y` and `sample_weight` may name columns of X.
-        """
-        return self._learn(X, y, sample_weight, earlier=None, solve=True)
-
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from more rows. Any split into batches equals one `fit`."""
-        return self._learn(X, y, sample_weight, earlier=getattr(self, "model_", None), solve=False)
-
-    def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The expected y, and if asked the standard deviation of a new y, noise included."""
-        predictive = self._predictive(X)
-        return (predictive.mean(), predictive.std()) if return_std else predictive.mean()
-
-    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[Array, Array]:
-        """The low and high ends of the band that holds a new y with probability `level`."""
-        return self._predictive(X).interval(level)
-
-    @property
-    def noise_precision_(self) -> float:
-        """1 / variance of the noise, given or learnt. It is infinite for a perfect fit by ML."""
-        with np.errstate(divide="ignore", over="ignore"):
-            return float(np.float64(self._solution.noise_sd) ** -2)
-
-    @property
-    def log_evidence_(self) -> float:
-        """log p(y | x) under the prior, whichever the estimate."""
-        return self._solution.log_evidence
-
-    @property
-    def _fitted(self) -> Any:
-        if not self.__sklearn_is_fitted__():
-            raise UnfittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self.model_
-
-    @property
-    def _solution(self) -> Any:
-        return self._fitted
-
-    def _learn(self, X: Any, y: Any, weights: Any, earlier: Any, solve: bool) -> Self:
-        X, y, weights = taken_out(X, y, weights)
-        for what, part in ("y", y), ("sample_weight", weights):
-            require_same_order(X, part, what)
-        table = self._table(X)
-        schema = self.schema_ if earlier else Schema.inferred(table, "numeric", sorted_by_class=False)
-        model = self._updated(earlier, _features(schema, table), schema, _target(y), weights)
-        if solve:
-            self._solve(model)
-        self.model_, self.schema_, self.n_features_in_ = model, schema, len(schema.names)
-        self.__dict__.pop("feature_names_in_", None)
-        if schema.is_named:
-            self.feature_names_in_ = np.array(schema.names, object)
-        return self
-
-    def _table(self, X: Any) -> Table:
-        raise NotImplementedError
-
-    def _updated(self, earlier: Any, x: Array, schema: Schema, y: Array, weights: Any) -> Any:
-        raise NotImplementedError
-
-    def _solve(self, model: Any) -> object:
-        raise NotImplementedError
-
-    def _predictive(self, X: Any) -> Predictive:
-        return self._fitted.predictive(_features(self.schema_, self._table(X)))
-
-    def _settings(self) -> Settings:
-        return Settings(self.estimate, self.prior_precision, self.noise_precision)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
-
-
-class BayesianRegression(_Regressor):
+class BayesianRegression(BaseLinear):
     """Linear regression by "ml", "map" or "bayes", with a predictive band.
 
     A precision that is not given is averaged over by its evidence. A given `prior_precision` applies to the
@@ -137,7 +50,7 @@ class BayesianRegression(_Regressor):
 
     @property
     def _solution(self) -> Any:
-        return self._fitted.fit
+        return self.model_.fit
 
     def _table(self, X: Any) -> Table:
         table = as_table(_validated(X))
@@ -155,7 +68,7 @@ class BayesianRegression(_Regressor):
         return model.fit
 
 
-class BayesianCurve(_Regressor):
+class BayesianCurve(BaseLinear):
     """A polynomial in one variable by "ml", "map" or "bayes", with a predictive band.
 
     With `degree="auto"`, "bayes" averages the degrees up to 15 by their evidence, and the others take the
@@ -190,12 +103,18 @@ class BayesianCurve(_Regressor):
         return self._solution.degree_probabilities
 
     def _table(self, X: Any) -> Table:
+        """A single column is x whatever its name. Among several, x goes by its name in training."""
         X = [X] if np.isscalar(X) or isinstance(X, date | timedelta) else X
         table = as_column(X, "x") if is_one_column(X) else as_table(X)
-        if (width := len(table.names)) != 1:
-            raise InputError(f"A curve takes one column of x, not {width}. For more, use BayesianRegression.")
-        table = table.renamed(("x",))
+        if len(table.names) > 1 and table.is_named:
+            return table
+        table = _one_column(table).renamed(table.names if table.is_named and table.names[0] else ("x",))
         table.is_named = False
+        return table
+
+    def _first_table(self, X: Any) -> Table:
+        table = _one_column(self._table(X))
+        table.is_named = table.names != ("x",)
         return table
 
     def _updated(self, earlier: Any, x: Array, schema: Schema, y: Array, weights: Any) -> Curve:
@@ -205,18 +124,24 @@ class BayesianCurve(_Regressor):
     def _solve(self, model: Any) -> object:
         return model.fits
 
-    def _predictive(self, X: Any) -> Predictive:
-        return self._fitted.predictive(_features(self.schema_, self._table(X))[:, 0].astype(float))
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
         return tags
 
 
-def _features(schema: Schema, table: Table) -> Array:
-    """Unchecked, since a regression finds a value that is not finite more cheaply in its sums."""
-    return schema.aligned(table).unchecked_numbers(schema.names)
+def estimator_of_linear(model: LinearModel) -> BaseLinear:
+    """The fitted estimator that holds a model from a file."""
+    fitted = model.fitted
+    if isinstance(fitted, Curve):
+        return BayesianCurve(fitted.degree, **vars(fitted.settings))._with_core(model)
+    return BayesianRegression(**vars(fitted.settings), fit_intercept=fitted.fit_intercept)._with_core(model)
+
+
+def _one_column(table: Table) -> Table:
+    if (width := len(table.names)) != 1:
+        raise InputError(f"A curve takes one column of x, not {width}. For more, use BayesianRegression.")
+    return table
 
 
 def _validated(X: Any) -> Any:
@@ -232,10 +157,3 @@ def _validated(X: Any) -> Any:
         )
     except ValueError as error:
         raise InputError(f"X must be a table of numbers that is not empty. {error}") from None
-
-
-def _target(y: Any) -> Array:
-    if y is None:
-        raise InputError("A regression requires y to be passed, but the target y is None.")
-    values = numbers(y, "y")
-    return column_or_1d(values, warn=True) if values.shape[1:] == (1,) else values

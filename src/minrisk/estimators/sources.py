@@ -9,13 +9,13 @@ from sklearn.utils import column_or_1d
 
 from minrisk.errors import InputError
 from minrisk.files.reader import TableFile
-from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.unfamiliar import UnfamiliarValues
-from minrisk.models.fitting.from_files import AS_NEW_CATEGORIES, further_rows, labelled_rows
+from minrisk.models.fitted import Fitted
+from minrisk.models.fitting.from_files import feed_of_updates, further_rows, labelled_rows
 from minrisk.models.observations.examples import Batches, Examples, Source, label_counts, taken_out
 from minrisk.models.observations.labelling import spellings_of_classes
+from minrisk.models.policy import Tables, TableSource
 from minrisk.tables.adapters.alignment import require_fixed_order
-from minrisk.tables.adapters.inputs import as_column
+from minrisk.tables.adapters.inputs import as_column, as_table
 
 _ROWS_OF_A_BATCH = 1 << 17
 
@@ -31,7 +31,7 @@ def source_of(
     sample_weight: Any,
     groups: Any = None,
     known: tuple[Any, ...] = (),
-    fitted: Classifier | None = None,
+    fitted: Fitted | None = None,
 ) -> Source:
     """With a named table, `y`, `sample_weight` and `groups` may be the names of its columns.
 
@@ -47,13 +47,24 @@ def source_of(
     if isinstance(X, TableFile):
         if not (isinstance(y, str) and all(isinstance(part, str | None) for part in parts)):
             raise InputError("With an open file, give the labels, weights and groups as its columns' names.")
-        return further_rows(X, fitted, *parts) if fitted else labelled_rows(X.labelled(y), *parts)
+        return (
+            further_rows(X, fitted, *parts) if fitted else labelled_rows(X.labelled(y), *parts, known=known)
+        )
     if isinstance(X, pl.LazyFrame):
         return _lazy_source(X, parts, known)
     examples = Examples.of(*taken_out(X, *parts), known=known)
     if fitted:
-        UnfamiliarValues(fitted, AS_NEW_CATEGORIES).check(examples.table)
+        feed_of_updates(fitted).check(examples.table)
     return Batches.of(examples)
+
+
+def tables_of(X: Any) -> TableSource:
+    """Rows without labels, in memory or in Dask."""
+    if is_dask(X):
+        from minrisk.distributed.scoring import DaskTables
+
+        return DaskTables(X)
+    return Tables(lambda: [as_table(X)])
 
 
 def _lazy_source(X: pl.LazyFrame, parts: tuple[Any, ...], known: tuple[Any, ...]) -> Source:

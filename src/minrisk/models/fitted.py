@@ -11,7 +11,7 @@ from minrisk.tables.table import Names, Table
 
 
 class Fitted(Protocol):
-    """As in `Classifier`. Each of the `terms` has the `levels` and `scales` of its training columns."""
+    """As in `Classifier`. Each of the `terms` has the `levels` of its training columns."""
 
     @property
     def recipe(self) -> Recipe: ...

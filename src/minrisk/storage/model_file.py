@@ -15,8 +15,9 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.errors import FileError, InputError, MinriskError
 from minrisk.models.classifier import Classifier
+from minrisk.models.quantities.model import QuantityModel
 from minrisk.storage.migrations import STEPS, migrated, unpacked_format_1
-from minrisk.storage.model_checks import check_classifier
+from minrisk.storage.model_checks import check_model
 from minrisk.storage.plain import from_plain, to_plain
 
 FORMAT = len(STEPS) + 1
@@ -39,13 +40,13 @@ _MALFORMED = (
 )
 
 
-def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
+def write_model(fitted: Classifier | QuantityModel, path: str | PathLike[str]) -> None:
     """Save atomically: at every moment the path holds the whole old file or the whole new one."""
     from minrisk.files.writing.atomic import replacing
 
-    model, arrays = to_plain(classifier)
+    model, arrays = to_plain(fitted)
     try:
-        _classifier(model, arrays)
+        _checked(model, arrays)
     except _MALFORMED as error:
         raise InputError(
             f"The model was not saved, since it could not be opened again ({error}). "
@@ -66,13 +67,23 @@ def write_model(classifier: Classifier, path: str | PathLike[str]) -> None:
 
 
 def read_model(path: str | PathLike[str]) -> Classifier:
+    """Open the model file of a classifier."""
+    if not isinstance(model := read_any_model(path), Classifier):
+        raise InputError(
+            f"{path} is a model of a quantity. SQL export, score, explain and reasons are for models of "
+            "classes. Use `minrisk decide`, which takes --reasons, and load its result where it is needed."
+        )
+    return model
+
+
+def read_any_model(path: str | PathLike[str]) -> Classifier | QuantityModel:
     """Open a model file, or say what is wrong with it."""
     try:
         number, packed, size = _verified(Path(path))
     except OSError as error:
         raise FileError(f"Cannot open the model file {path}: {error.strerror}.") from None
     try:
-        return _classifier(*_unpacked(number, packed, size))
+        return _checked(*_unpacked(number, packed, size))
     except MemoryError:
         raise InputError(
             f"The model file {path} unpacks to {size:,} bytes, more than the free memory."
@@ -120,10 +131,10 @@ def _archived(content: bytes) -> tuple[Any, list[Array]]:
         return json.loads(archive["model"].tobytes()), [archive[f"arr_{i}"] for i in range(len(archive) - 1)]
 
 
-def _classifier(model: Any, arrays: list[Array]) -> Classifier:
-    classifier = from_plain(model, arrays)
-    if not isinstance(classifier, Classifier):
-        raise ValueError("no classifier")
+def _checked(plain: Any, arrays: list[Array]) -> Classifier | QuantityModel:
+    model = from_plain(plain, arrays)
+    if not isinstance(model, Classifier | QuantityModel):
+        raise ValueError("no model")
     with np.errstate(all="ignore"):
-        check_classifier(classifier)
-    return classifier
+        check_model(model)
+    return model

@@ -7,22 +7,21 @@ from typing import Any
 from minrisk.errors import InputError, listed, note
 from minrisk.files.reader import TableFile
 from minrisk.models.cases import Cases, target_of
-from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.unfamiliar import UnfamiliarValues
+from minrisk.models.fitted import Fitted
 from minrisk.models.observations.examples import Batches, Examples, taken_out
 from minrisk.models.recipe import Recipe
+from minrisk.models.watching.feed import FeedCheck
+from minrisk.statistics.amounts import OneClass
 from minrisk.tables.kinds import EMPTY
 from minrisk.tables.schema import TYPE_OF_KIND
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
 from minrisk.tables.values.reading import Reading
 
-AS_NEW_CATEGORIES = "They count as new categories."
 
-
-def for_training(file: TableFile, recipe: Recipe, target: str) -> TableFile:
+def for_training(file: TableFile, recipe: Recipe, target: str, is_number: bool = False) -> TableFile:
     """The file, with each column whose kind the recipe gives read as that kind."""
-    kinds = _kinds_in(file, recipe)
+    kinds = _kinds_in(file, recipe) | ({file.find(target): "numeric"} if is_number else {})
     return file.labelled(target).reading(
         {name: Reading(TYPE_OF_KIND.get(kind)) for name, kind in kinds.items()}
     )
@@ -53,38 +52,45 @@ def labelled_rows(
     weight: str | None = None,
     groups: str | None = None,
     on_batch: Callable[[Table], None] | None = None,
+    known: tuple[object, ...] = (),
 ) -> Batches:
     """The rows of a file that is ready `for_training`. `on_batch` sees each batch's features."""
     names = [name and file.find(name) for name in (target, weight, groups)]
-    return _batches(file.tables, names, (), on_batch)
+    return _batches(file.tables, names, known, on_batch)
 
 
 def further_rows(
     file: TableFile,
-    classifier: Classifier,
+    model: Fitted,
     target: str | None = None,
     weight: str | None = None,
     groups: str | None = None,
     on_batch: Callable[[Table], None] | None = None,
 ) -> Batches:
     """Rows to add to a model: its own columns, with those that were empty until now."""
-    schema = classifier.schema
-    names = [name and file.find(name) for name in (target_of(classifier, target), weight, groups)]
+    schema = model.schema
+    names = [name and file.find(name) for name in (target_of(model, target), weight, groups)]
     in_file, in_model = Matcher(file.names), Matcher([*schema.names, *names])
     waiting = [name for name in schema.of_kind(EMPTY) if in_file(name) >= 0]
-    cases = Cases(file, classifier, [*waiting, *filter(None, names[1:])], target=names[0])
+    cases = Cases(file, model, [*waiting, *filter(None, names[1:])], target=names[0])
     if schema.is_named and (extra := [repr(name) for name in file.names if in_model(name) < 0]):
         note(
             f"Left out {listed(extra)}, which the model lacks. If one counts the rows, give it as the weight."
         )
-    unfamiliar = UnfamiliarValues(classifier, AS_NEW_CATEGORIES)
+    feed = feed_of_updates(model)
 
     def checked() -> Iterator[Table]:
         for table, _ in cases:
-            unfamiliar.check(table)
+            feed.check(table)
             yield table
 
-    return _batches(checked, names, classifier.classes, on_batch)
+    return _batches(checked, names, model.classes, on_batch)
+
+
+def feed_of_updates(model: Fitted) -> FeedCheck:
+    """What remarks on the values of rows that are added to a model."""
+    is_fixed = isinstance(model.classes, OneClass)
+    return FeedCheck(model, "Only a new fit learns them." if is_fixed else "They count as new categories.")
 
 
 def _batches(

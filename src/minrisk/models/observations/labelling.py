@@ -11,6 +11,7 @@ from minrisk.tables.values.reading import MISSING
 from minrisk.tables.values.words import respellings, variants
 
 MOST_CLASSES = 1000
+MOST_CODES = 100  # more distinct whole numbers than this are seldom classes
 
 
 def classes_of_labels(counts: Mapping[Any, int], known: Sequence[Any], are_final: bool) -> dict[Any, Any]:
@@ -53,7 +54,7 @@ def checked_classes(values: Iterable[Any], n_rows: float) -> tuple[Any, ...]:
     is_fractional = any(isinstance(value, float) and not value.is_integer() for value in classes)
     numbers = [value for value in classes if isinstance(value, int | float)]
     # Codes for classes lie close together, or else each has many rows. Amounts do neither.
-    are_amounts = len(numbers) > max(100, n_rows / 20) and numbers[-1] - numbers[0] > 2 * len(numbers)
+    are_amounts = len(numbers) > max(MOST_CODES, n_rows / 20) and numbers[-1] - numbers[0] > 2 * len(numbers)
     if (
         len(classes) > MOST_CLASSES
         or (is_fractional and len(classes) > 20)

@@ -63,7 +63,7 @@ class Likeness:
         return cls(np.arange(n_rows, dtype=np.uint64) * _ODD, np.full(n_rows, -100.0), nothing, nothing)
 
     def with_amounts(self, amounts: Array | None, weights: Array) -> Likeness:
-        """Where the target is a quantity, equal rows have an equal one, which is as surprising as any cell."""
+        """Equal rows have equal amounts too, which are as surprising as any cell."""
         if amounts is None:
             return self
         log_chances = self.log_chances + np.log(_ranked(amounts, weights / weights.sum())[1])

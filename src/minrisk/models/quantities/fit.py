@@ -13,32 +13,36 @@ from minrisk.decision.quantities import about_quantity
 from minrisk.errors import InputError
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN, _overrides
 from minrisk.models.fitting.survey import Survey
+from minrisk.models.fitting.targets import is_for_any_target
+from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.observations.examples import Source
 from minrisk.models.observations.sample import Sample
-from minrisk.models.quantities.adjustment import Adjustment
 from minrisk.models.quantities.columns import leaking, planned_columns
-from minrisk.models.quantities.location import Location, located
+from minrisk.models.quantities.model import shares_of
 from minrisk.models.quantities.parts.additive import Design
+from minrisk.models.quantities.parts.adjustment import Adjustment
 from minrisk.models.quantities.parts.basis import Functions
+from minrisk.models.quantities.parts.location import Location, located
 from minrisk.models.quantities.parts.part import Lesson
 from minrisk.models.quantities.regressor import Regressor
 from minrisk.models.quantities.scale import Scale
 from minrisk.models.quantities.spread import Spread
 from minrisk.models.quantities.updating import Tally, with_rows
 from minrisk.models.recipe import Recipe
+from minrisk.models.watching.feed import sampled
 from minrisk.statistics.amounts import Amounts
 from minrisk.tables.schema import Schema
 
 PLANNING_ROWS = 100_000
-_SHARE_FOR_A_LEANING, _ROWS_OFF_THE_ATOMS = 0.05, 20
+_SHARE_FOR_A_LEANING, _ROWS_OFF_THE_ATOMS, _ROWS_FOR_INFLUENCE = 0.05, 20, 200
 
 
 def fit_quantity(
     recipe: Recipe, source: Source, loss: Loss | None = None, n_jobs: int | None = None, target: Any = None
 ) -> Regressor:
     """The source's examples have amounts. `target` is their column's name."""
-    if replace(recipe, columns=None, seed=0) != Recipe():
+    if not is_for_any_target(recipe):
         raise InputError(
             "Of a classifier's settings, a quantity takes only the columns' kinds and the seed. Leave the "
             "others out, or give --target-kind class."
@@ -60,8 +64,11 @@ def fit_quantity(
     with serial_blas():
         plan = _planned(survey.sample, schema, tally.extremes, recipe.seed, n_jobs)
     census = Census({0: tally.total * survey.scales[0]}, survey.copies, survey.batches)
-    model = Regressor(
-        **plan, recipe=recipe, schema=schema, loss=loss, target=target, total=tally.total, census=census
+    given = {"recipe": recipe, "schema": schema, "loss": loss, "target": target, "total": tally.total}
+    model = Regressor(**plan | given, census=census, history=History().begun(tally.total), influence={})
+    effects = model.effects(sampled(survey.sample.table, _ROWS_FOR_INFLUENCE))
+    model = replace(
+        model, influence=shares_of({name: np.abs(own).mean().item() for name, own in effects.items()})
     )
     if len(sample.labels) == sample.population.sum() or survey.copies:  # a copy would vouch for its twin
         return model
@@ -106,6 +113,10 @@ def _planned(
         "adjustment": Adjustment(functions, design.precision),
         "spread": Spread.learnt(lesson, np.vstack([signals, leanings[:1]]), residuals, sides),
         "planned_total": float(n_units),
+        "code_counts": tuple(
+            np.bincount(codes, lesson.weights, size)
+            for codes, size in zip(grid.codes(table), grid.sizes, strict=True)
+        ),
         "leaks": leaking(lesson, labels.values, sides),
         "explained": max(explained, _explained(lesson, sides, leanings[0]) if leaning else -1.0),
     }

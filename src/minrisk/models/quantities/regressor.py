@@ -3,32 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.decision.amounts import figure
+from minrisk.language.catalogue import sentence
+from minrisk.models.explaining.findings import Finding, leak, left_out, repeats
 from minrisk.models.observations.census import Census
-from minrisk.models.quantities.adjustment import Adjustment
 from minrisk.models.quantities.distribution import Histograms
-from minrisk.models.quantities.location import Location
-from minrisk.models.quantities.model import QuantityModel
+from minrisk.models.quantities.model import Card, QuantityModel
+from minrisk.models.quantities.parts.adjustment import Adjustment
+from minrisk.models.quantities.parts.location import Location
 from minrisk.models.quantities.scale import Scale
 from minrisk.models.quantities.spread import N_BINS, Spread
-from minrisk.models.recipe import Recipe
+from minrisk.models.watching.profiles import Profile, grid_profiles
 from minrisk.statistics import checks
 from minrisk.tables.table import Table
 from minrisk.terms.binned.grid import Grid
 
-
-class _Values(NamedTuple):
-    grid: Grid
-
-    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
-        return zip(self.grid.categorical, self.grid.levels, strict=True)
-
-    def scales(self) -> Iterator[tuple[str, tuple[float, float]]]:
-        return self.grid.scales()
+_LEAST_EXPLAINED = 3.0  # over the observations: a share of the variance that chance seldom gives
+_SCALES = {1.0: "plain", 0.5: "square-root", 0.25: "fourth-root", 0.0: "logarithmic"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,10 +33,10 @@ class Regressor(QuantityModel):
 
     The statistics are the adjustment's sums and the spread's counts, and the rest is the plan. `total` is
     the rows' weight, and `planned_total` the plan's observations. The plan found the `leaks`, each with
-    whether it leaks by its gaps, and the share of held-out variance that is `explained`.
+    whether it leaks by its gaps, the share of held-out variance that is `explained`, the rows at each of the
+    grid's codes, and each column's share of the `influence`.
     """
 
-    recipe: Recipe
     grid: Grid
     scale: Scale
     location: Location
@@ -52,10 +48,48 @@ class Regressor(QuantityModel):
     census: Census
     leaks: dict[str, bool]
     explained: float
+    code_counts: tuple[Array, ...]
+    influence: dict[str, float]
 
     @property
     def terms(self) -> tuple[Any, ...]:
-        return (_Values(self.grid),)
+        return (self,)
+
+    @property
+    def n_observations(self) -> float:
+        """How many the statistics hold."""
+        return sum(self.census.observations.values())
+
+    def levels(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """(Categorical column, its values)."""
+        return zip(self.grid.categorical, self.grid.levels, strict=True)
+
+    def profiles(self) -> dict[str, Profile]:
+        """Each column in the plan's rows, to hold new rows against."""
+        return grid_profiles(self.grid, self.code_counts)
+
+    def card(self) -> Card:
+        scale = self.scale
+        ends = [
+            f" {word} {figure(at)}"
+            for word, at in (("from", scale.low), ("up to", scale.high))
+            if at is not None
+        ]
+        masses = "".join(f", and often exactly {figure(atom)}" for atom in scale.atoms if atom is not None)
+        facts = [
+            f"The outcome is a {'whole ' * scale.whole}number{''.join(ends)}{masses}",
+            f"On a {_SCALES[scale.power]} scale, the columns explained {max(self.explained, 0):.0%} of its "
+            "held-out variance at the fit",
+        ]
+        return Card("Default regressor", self.total, facts, self.influence, self.location.weights)
+
+    def findings(self) -> list[Finding]:
+        found = [leak(*own) for own in self.leaks.items()]
+        if self.explained < _LEAST_EXPLAINED / max(self.planned_total, 30):
+            found.append(Finding("no_signal", (), sentence("quantities.no_signal")))
+        if copies := sum(self.census.copies.values()):
+            found.append(repeats(copies, self.n_observations))
+        return [*found, *left_out(self)]
 
     def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
         table, first = self.schema.aligned(table), len(self.grid.numeric)
@@ -95,7 +129,10 @@ class Regressor(QuantityModel):
     def check(self) -> None:
         self.grid.check()
         checks.require(set(self.grid.columns) <= set(self.schema.used) and self.scale.unit > 0, "columns")
-        checks.require(self.total > 0 and self.planned_total > 0 and 0 <= self.scale.power <= 1, "totals")
-        for piece in (self.location, self.adjustment, *filter(None, [self.leaning])):
-            piece.check(self.grid)  # type: ignore[attr-defined]
+        checks.require(self.total > 0 and self.planned_total > 0 and self.scale.power in _SCALES, "totals")
+        self.adjustment.check(self.grid)
+        for location in filter(None, [self.location, self.leaning]):
+            location.check(self.grid)
+        for counts, size in zip(self.code_counts, self.grid.sizes.tolist(), strict=True):
+            checks.counts(counts, size)
         self.spread.check(2 + bool(self.leaning), len(self.grid.columns))

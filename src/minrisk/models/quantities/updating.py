@@ -70,12 +70,11 @@ def updated(
     if not again and set(survey.batches) & set(model.census.batches):
         return unchanged(model, tally.sample, refuse=again is not None)
     # Weights go on meaning what they did, unless the observations would count for well over one each.
-    own, usual = survey.scales[0], observed(model) / model.total if model.total else np.inf
+    own, usual = survey.scales[0], model.n_observations / model.total if model.total else np.inf
     factor = own if _HEAVIER * own < usual else usual
     census = model.census.merged(Census({0: tally.total * factor}, survey.copies, survey.batches))
-    model = replace(
-        model, total=model.total + tally.total, census=census, scale=model.scale.widened(tally.extremes)
-    )
+    total, scale = model.total + tally.total, model.scale.widened(tally.extremes)
+    model = replace(model, total=total, census=census, scale=scale, history=model.history.continued(total))
     return with_rows(model, source, factor, n_jobs)
 
 
@@ -105,24 +104,21 @@ def merged(ours: Regressor, theirs: Regressor) -> Regressor:
         adjustment=ours.adjustment.plus(theirs.adjustment.sums),
         spread=replace(ours.spread, counts=ours.spread.counts + theirs.spread.counts),
         total=ours.total + theirs.total,
+        history=ours.history.continued(ours.total + theirs.total),
         census=ours.census.merged(theirs.census),
     )
 
 
-def observed(model: Regressor) -> float:
-    """How many observations the model holds."""
-    return sum(model.census.observations.values())
-
-
 def outgrown(model: Regressor) -> str | None:
     """Why a new fit would do better than further updates, if it would."""
-    if model.planned_total >= _ROWS_OF_A_MATURE_PLAN or model.spread.counts[0:].sum() < (
-        _OUTGROWN * model.planned_total * len(model.spread.trees.roots)
+    if (
+        model.planned_total >= _ROWS_OF_A_MATURE_PLAN
+        or model.n_observations < _OUTGROWN * model.planned_total
     ):
         return None
     return (
         f"The data has outgrown the plan: the trees were grown on {model.planned_total:,.0f} rows, "
-        f"and there are now {observed(model):,.0f}. A refit on all the rows would pay."
+        f"and there are now {model.n_observations:,.0f}. A refit on all the rows would pay."
     )
 
 

@@ -1,6 +1,5 @@
 """Linear regression on several columns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -26,7 +25,7 @@ class Regression:
 
     settings: Settings
     fit_intercept: bool
-    names: Sequence[Any]
+    names: tuple[str, ...]
     statistics: Triangle | None = None
 
     def updated(self, x: Array, y: Any, weights: Any = None) -> Regression:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from minrisk.compute.jit import Array
+from minrisk.models.quantities.distribution import LEVELS, SHARES
 from minrisk.probability.checks import tails
 
 
@@ -65,15 +66,32 @@ class Predictive:
 
     def interval(self, level: float) -> tuple[Array, Array]:
         """The central interval that holds a new target with probability `level`."""
-        locations, scales = self._locations(), self._scales()
-        low, high = (self._quantile(tail, locations, scales) for tail in tails(level))
+        low, high = self.quantiles(tails(level)[None]).T
         return low, high
 
-    def _quantile(self, tail: float, locations: Array, scales: Array) -> Array:
+    def quantiles(self, levels: Array) -> Array:
+        """Rows x levels, from (rows or 1) x levels between 0 and 1."""
+        locations, scales = self._locations(), self._scales()
+        return np.column_stack([self._quantile(tail, locations, scales) for tail in levels.T])
+
+    def cdf(self, values: Array) -> Array:
+        """P(target <= value), from a value for each row."""
+        gaps, scales = values - self._locations(), self._scales()
+        with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit by ML has no spread
+            return self.shares @ np.where(
+                (scales == 0) & (gaps == 0), 1, stdtr(self.fits[0].dof, gaps / scales)
+            )
+
+    def points(self) -> tuple[Array, Array]:
+        """Rows x targets, and the share of the probability that each of those columns stands for."""
+        own = self._locations()[:, :, None] + self._scales()[:, :, None] * stdtrit(self.fits[0].dof, LEVELS)
+        return np.hstack(list(own)), np.outer(self.shares, SHARES).ravel()
+
+    def _quantile(self, tail: Array, locations: Array, scales: Array) -> Array:
         """Bisect between the fits' own quantiles, on an asinh scale since these may be far apart."""
         dof, best = self.fits[0].dof, self.shares.argmax()
         own = locations + scales * stdtrit(dof, tail)
-        matter = self.shares > 1e-6 * min(tail, 1 - tail)
+        matter = self.shares > 1e-6 * np.minimum(tail, 1 - tail).min(initial=0.5)
         if matter.sum() == 1:
             return own[best]
         offsets, widths = (own[best] - locations[matter]) / scales[matter], scales[best] / scales[matter]

@@ -28,11 +28,12 @@ def usable_rows(features: Array, target: Any, weights: Any) -> tuple[Array, Arra
     return (features, target, weights) if keep.all() else (features[keep], target[keep], weights[keep])
 
 
-def require_finite(features: Array, names: Sequence[Any]) -> None:
+def require_finite(features: Array, names: Sequence[Any], positions: Any = None) -> None:
     """Refuse rows x columns that hold a missing or infinite value, and say where it is."""
     if not np.isfinite(features).all():
         row, column = np.argwhere(~np.isfinite(features))[0]
         what = "a missing value (NaN)" if np.isnan(features[row, column]) else "an infinite value"
+        row = row if positions is None else positions[row]
         raise InputError(
             f"Column {names[column]!r} has {what} in row {row + 1:,}. Fill it in or drop the row."
         )

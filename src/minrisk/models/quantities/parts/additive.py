@@ -32,7 +32,7 @@ class Additive(Addend):
     def contributions(self, grid: Grid, table: Table) -> Iterator[tuple[str, Array]]:
         values, columns = self.functions.at(grid, table), self.functions.columns
         for j in np.unique(columns).tolist():
-            yield grid.columns[j], self.coefficients[columns == j] @ values[columns == j]
+            yield from grid.credited(j, self.coefficients[columns == j] @ values[columns == j])
 
     def check(self, grid: Grid) -> None:
         self.functions.check(grid)

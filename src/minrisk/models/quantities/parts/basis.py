@@ -56,7 +56,7 @@ class Functions:
             levels += [(-n, j, c) for c, n in enumerate(counts.tolist()) if n and not grid.is_unplanned[j, c]]
         found += [(LEVEL, j, c, c, 1) for _, j, c in sorted(levels)[: max(_MOST_FUNCTIONS - len(found), 200)]]
         kinds, columns, *rest = np.array(found, float).reshape(-1, 5).T.copy()
-        made = cls(kinds.astype(np.int64), columns.astype(np.int64), *rest, np.zeros(len(found)))  # type: ignore[call-arg,arg-type]
+        made = cls(kinds.astype(np.int64), columns.astype(np.int64), *rest, np.zeros(len(found)))  # type: ignore[call-arg]
         some = sample.rows(np.arange(0, sample.n_rows, 1 + sample.n_rows // 4000))
         made.means[:] = np.nan_to_num(
             np.ma.masked_invalid(made.at(grid, some, np.nan)).mean(axis=1).filled(0)
@@ -67,7 +67,7 @@ class Functions:
         """Functions x rows."""
         values = np.empty((len(self.kinds), table.n_rows))
         numbers = grid.numbers(table) if grid.numeric else np.empty((0, 0))
-        _evaluate(numbers, grid.codes(table), grid.unplanned(table), *self._arrays, unknown, values)
+        _evaluate(values, unknown, numbers, grid.codes(table), grid.unplanned(table), *self._arrays)
         return values
 
     def check(self, grid: Grid) -> None:
@@ -86,6 +86,8 @@ class Functions:
 
 @kernel
 def _evaluate(
+    values: Array,
+    unknown: float,
     numbers: Array,
     codes: Array,
     unplanned: Array,
@@ -95,8 +97,6 @@ def _evaluate(
     highs: Array,
     widths: Array,
     means: Array,
-    unknown: float,
-    values: Array,
 ) -> None:
     for k in range(len(kinds)):
         j, low, high, width, mean = columns[k], lows[k], highs[k], widths[k], means[k]

@@ -44,7 +44,8 @@ class TreeSum(Addend):
 
     def contributions(self, grid: Grid, table: Table) -> Iterator[tuple[str, Array]]:
         changes = self.trees.changes_by_column(grid.codes(table), grid.unplanned(table), self.steps[:, None])
-        return ((grid.columns[j], len(self.trees.roots) * changes[j, :, 0]) for j in self.trees.used_columns)
+        for j in self.trees.used_columns:
+            yield from grid.credited(j, len(self.trees.roots) * changes[j, :, 0])
 
     def check(self, grid: Grid) -> None:
         self.trees.check(len(grid.columns))

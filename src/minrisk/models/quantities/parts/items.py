@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -74,7 +75,7 @@ class Items(Addend):
         return rows, columns, amounts * self.coefficients[places] * (self.keys[places] == items)
 
     def _entries(self, table: Table) -> Entries:
-        found, everyone = [], np.arange(table.n_rows)
+        found, everyone = list[tuple[Any, ...]](), np.arange(table.n_rows)
         for j, name in enumerate(self.categories + self.texts + self.days):
             if name in self.texts:
                 for block, tokens in tokenised_blocks(table.texts(name), Tokeniser()):

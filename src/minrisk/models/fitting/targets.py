@@ -1,0 +1,58 @@
+"""Whether a file's target holds classes or a quantity."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from minrisk.decision.loss import Loss
+from minrisk.errors import note, require_one_of
+from minrisk.files.reader import TableFile
+from minrisk.files.refusals import offering
+from minrisk.models.fitting.from_files import for_training
+from minrisk.models.observations.labelling import MOST_CODES
+from minrisk.models.recipe import Recipe
+from minrisk.statistics.amounts import QUANTITY
+
+_FEW_VALUES = 20
+
+
+def with_target(
+    file: TableFile, recipe: Recipe, target: str, kind: str | None, loss: Loss | None
+) -> tuple[TableFile, tuple[Any, ...]]:
+    """The file ready `for_training`, and its known classes: `QUANTITY`, or none yet.
+
+    The stated `kind` settles it, or else the loss, a classifier's setting, or the values.
+    """
+    require_one_of("--target-kind", kind or "class", ("class", "quantity"))
+    labelled = for_training(file, recipe, target)
+    if kind or loss:
+        is_quantity = kind == "quantity" if kind else bool(loss and loss.outcome)
+    else:
+        with offering("--columns", "{}=categorical"):  # the first look at the file's values
+            is_quantity = is_for_any_target(recipe) and _holds_amounts(labelled, file.find(target))
+    return (for_training(file, recipe, target, is_number=True), QUANTITY) if is_quantity else (labelled, ())
+
+
+def is_for_any_target(recipe: Recipe) -> bool:
+    """Whether it has no setting that only a classifier reads."""
+    return replace(recipe, columns=None, seed=0) == Recipe()
+
+
+def _holds_amounts(file: TableFile, target: str) -> bool:
+    """The first batch tells, unless the file may be sorted by its target."""
+    distinct = np.zeros(0)
+    for table in file.tables():
+        if table.readings[target].type != "number":
+            return False
+        values = table.numbers((target,))[:, 0]
+        values = values[~np.isnan(values)]
+        distinct, steps = np.union1d(distinct, values), np.diff(values)
+        if len(distinct) > (_FEW_VALUES if (distinct % 1).any() else MOST_CODES):
+            note(f"'{target}' is taken as a quantity. If its values are codes, give --target-kind class.")
+            return True
+        if (steps > 0).any() and (steps < 0).any():
+            break
+    if len(distinct) > _FEW_VALUES:
+        note(f"'{target}' is taken as classes. If its values are amounts, give --target-kind quantity.")
+    return False
