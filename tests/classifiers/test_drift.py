@@ -118,7 +118,7 @@ def test_the_ways_past_a_broken_feed(name):
     )
     with pytest.warns(mr.MinriskNote, match=r"'income' is empty.*unknown=\['income'\]") as notes:
         posterior, _ = model.predict_proba(frame), model.predict_proba(frame)
-    assert len(notes) == 1
+    assert sum("income" in str(each.message) for each in notes) == 1
     with pytest.warns(mr.MinriskNote, match="'income' is empty"):
         assert model.decide(frame, check_feed=False).posterior == pytest.approx(posterior)
     with warnings.catch_warnings(action="error"):

@@ -14,7 +14,7 @@ import polars as pl
 from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 from minrisk.models.fitted import Fitted
-from minrisk.models.watching.feed import sampled
+from minrisk.models.watching.glance import sampled
 from minrisk.models.watching.profiles import LevelProfile, NumberProfile, Profile, has_no_value, profiles_of
 from minrisk.tables.table import Table
 

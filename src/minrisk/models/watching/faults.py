@@ -1,7 +1,6 @@
 """The ways in which a feed breaks: a column is wholly empty, wholly unseen, or on another scale."""
 
 import math
-from collections.abc import Iterator, Mapping
 from shlex import quote
 from typing import NamedTuple
 
@@ -12,13 +11,17 @@ from minrisk.errors import listed
 from minrisk.models.watching.profiles import LevelProfile, NumberProfile, Profile, has_no_value
 from minrisk.tables.table import Table
 
-_SCALE_FACTOR = 8  # a slip of unit is a factor of 10 or more, and drift is far less
+SCALE_FACTOR = 8  # a slip of unit is a factor of 10 or more, and drift is far less
+_GLARING_FACTOR = 20
 _LEAST_SHARE = 0.05  # gaps and new values come in runs, however rare they were in training
 _MANY_LEVELS = 50
 
 
 class Fault(NamedTuple):
-    """Of `n_rows`, `n_odd` are as only a `share` of training's were. `kind` is empty, unseen or scale."""
+    """Of `n_rows`, `n_odd` are as only a `share` of training's were. `kind` is empty, unseen or scale.
+
+    Another scale is off by about `factor`. If the column `is_sorted`, the rows may be one end of a long table.
+    """
 
     column: str
     kind: str
@@ -26,6 +29,8 @@ class Fault(NamedTuple):
     n_rows: float
     share: float
     description: str
+    factor: float = 1.0
+    is_sorted: bool = False
 
     @property
     def surprise(self) -> float:
@@ -36,26 +41,29 @@ class Fault(NamedTuple):
         others = (1 - seen) * math.log((1 - seen) / (1 - self.share)) if seen < 1 else 0.0
         return self.n_rows * (seen * math.log(seen / max(self.share, 1e-300)) + others)
 
+    @property
+    def is_beyond_chance(self) -> bool:
+        """Whether ordinary rows would look so less than once in a billion times."""
+        return self.surprise > math.log(1e9)
 
-def faults_in(table: Table, profiles: Mapping[str, Profile], kinds: Mapping[str, str]) -> Iterator[Fault]:
-    """What looks like a fault in an aligned table that has rows, whether or not chance explains it."""
-    numeric = {name: own for name, own in profiles.items() if isinstance(own, NumberProfile)}
-    for name, profile in profiles.items():
-        if name not in numeric and has_no_value(table, name, kinds[name]).all():
-            yield _empty(name, profile, table.n_rows)
-        elif isinstance(profile, LevelProfile) and (profile.cells(table, name) <= 0).all():
-            yield _unseen(table, name, profile)
-    if not numeric:
-        return
-    names, sizes = tuple(numeric), np.abs(table.numbers(tuple(numeric)), dtype=float)
-    low, high = np.array([own.usual_sizes for own in numeric.values()]).T
-    n_positive = (sizes > 0).sum(axis=0)
-    is_large = 2 * (sizes / _SCALE_FACTOR > high).sum(axis=0) > n_positive
-    is_small = 2 * ((sizes > 0) & (sizes < low / _SCALE_FACTOR)).sum(axis=0) > n_positive
-    for j in np.flatnonzero(np.isnan(sizes).all(axis=0)):
-        yield _empty(names[j], numeric[names[j]], table.n_rows)
-    for j in np.flatnonzero(is_large | is_small):
-        yield from _off_scale(names[j], numeric[names[j]], sizes[sizes[:, j] >= 0, j], is_large[j])
+    @property
+    def is_unlikely(self) -> bool:
+        """Whether it is worth a note. Two rows will do if they are far off, where training seldom was."""
+        is_glaring = self.factor >= _GLARING_FACTOR and self.n_odd == self.n_rows >= 2 and self.share < 0.2
+        return is_glaring or self.surprise > math.log(1e4)
+
+
+def fault_in(table: Table, name: str, profile: Profile, kind: str) -> Fault | None:
+    """What looks like one in a column of an aligned table, whether or not chance explains it."""
+    if isinstance(profile, NumberProfile):
+        sizes = np.abs(table.numbers((name,))[:, 0], dtype=float)
+        sizes = sizes[~np.isnan(sizes)]
+        return _off_scale(name, profile, sizes) if len(sizes) else _empty(name, profile, table.n_rows)
+    if has_no_value(table, name, kind).all():
+        return _empty(name, profile, table.n_rows)
+    if isinstance(profile, LevelProfile) and (profile.cells(table, name) <= 0).all():
+        return _unseen(table, name, profile)
+    return None
 
 
 def unseen_values(table: Table, name: str, profile: LevelProfile) -> list[str]:
@@ -84,23 +92,33 @@ def _unseen(table: Table, name: str, profile: LevelProfile) -> Fault:
     return Fault(name, "unseen", count, count, share, description)
 
 
-def _off_scale(name: str, profile: NumberProfile, sizes: Array, is_large: bool) -> Iterator[Fault]:
+def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
     """A selection of the largest or smallest cases is narrow, whereas another unit keeps the spread."""
-    low, high = profile.usual_sizes
-    quartiles = np.quantile(sizes[sizes > 0], [0.0, 0.25, 0.5, 0.75, 1.0], method="nearest")
+    (low, high), positive = profile.usual_sizes, sizes[sizes > 0]
+    is_large = 2 * (positive / SCALE_FACTOR > high).sum() > len(positive)
+    if not is_large and 2 * (positive < low / SCALE_FACTOR).sum() <= len(positive):
+        return None
+    quartiles = np.quantile(positive, [0.0, 0.25, 0.5, 0.75, 1.0], method="nearest")
     usual = high if is_large else low
     description = (
         f"is on another scale than in training: about {quartiles[2]:.3g} here, {usual:.3g} there. "
         "Check its unit, such as 6 for 6% or cents for dollars."
     )
     if is_large:
-        bars = np.maximum(quartiles[:3], _SCALE_FACTOR * high)
+        bars = np.maximum(quartiles[:3], SCALE_FACTOR * high)
         tails = [((sizes >= bar).sum(), profile.share_above(bar)) for bar in bars]
     else:
-        bars = np.minimum(quartiles[:1:-1], low / _SCALE_FACTOR)
+        bars = np.minimum(quartiles[:1:-1], low / SCALE_FACTOR)
         tails = [((sizes <= bar).sum(), profile.share_below(bar)) for bar in bars]
     is_narrow = np.log(quartiles[3] / quartiles[1]) < 0.7 * profile.spread
-    if not (is_narrow and tails[-1][1] > 0.01):
-        doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows
-        faults = (Fault(name, "scale", n, len(sizes), share + doubt, description) for n, share in tails)
-        yield max(faults, key=lambda fault: fault.surprise)
+    if is_narrow and tails[-1][1] > 0.01:
+        return None
+    doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows
+    factor = max(quartiles[2] / usual, usual / quartiles[2])
+    steps = np.diff(sizes)
+    is_sorted = np.count_nonzero(steps) > 10 and bool((steps >= 0).all() or (steps <= 0).all())
+    faults = (
+        Fault(name, "scale", n, len(sizes), share + doubt, description, factor, is_sorted)
+        for n, share in tails
+    )
+    return max(faults, key=lambda fault: fault.surprise)

@@ -1,22 +1,18 @@
 """Stopping at a broken feed, and remarking on rows that are merely unfamiliar."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from minrisk.errors import InputError, listed, note
 from minrisk.models.explaining.influence import relied_on
 from minrisk.models.fitted import Fitted
 from minrisk.models.unknown.tables import with_columns
-from minrisk.models.watching.faults import Fault, faults_in, unseen_values
+from minrisk.models.watching.faults import Fault, fault_in, unseen_values
+from minrisk.models.watching.glance import Glance
 from minrisk.models.watching.profiles import LevelProfile, profiles_of
 from minrisk.tables.table import Names, Table
 
-_BEYOND_CHANCE, _UNLIKELY = math.log(1e9), math.log(1e4)
-_GLANCED_ROWS, _GLANCED_CELLS = 1000, 20_000
 _SAID: WeakKeyDictionary[Fitted, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
@@ -25,7 +21,7 @@ class FeedCheck:
     """Looks at the columns of new rows, except the `unknown`. What does not stop it is said once a column.
 
     A feed is broken if a column that the model relies on has a fault beyond any chance. `advice` follows a
-    note on unseen values.
+    note on unseen values. A table of numbers with under `fewest` rows is passed over.
     """
 
     model: Fitted
@@ -34,18 +30,20 @@ class FeedCheck:
     stops: bool = False
     say: Callable[[str], None] = note
     said: set[tuple[str, str]] = field(default_factory=set)
+    fewest: int = 1
 
     @classmethod
     def for_posteriors(
         cls, model: Fitted, unknown: Names = (), say: Callable[[str], None] = note
     ) -> FeedCheck:
-        """It never stops, and says each thing once in a model's life."""
-        return cls(model, unknown=unknown, say=say, said=_SAID.setdefault(model, set()))
+        """It never stops, and says each thing once in a model's life. One row of numbers costs no time."""
+        return cls(model, unknown=unknown, say=say, said=_SAID.setdefault(model, set()), fewest=2)
 
     def check_all(self, batches: Iterable[Table]) -> None:
         """Look at a whole table.
 
-        A sorted table may well have a batch of nothing but gaps, so it reads on while a column is in doubt.
+        A sorted table may well have a batch of nothing but gaps, or of its smallest values, so it reads on
+        while a column is in doubt.
         """
         suspects: dict[str, Fault] | None = None
         for batch in (batch for batch in batches if batch.n_rows):
@@ -59,54 +57,46 @@ class FeedCheck:
 
     def check(self, batch: Table) -> None:
         """Look at a part of a table, for what a part can show: another scale, and some unseen values."""
-        if batch.n_rows:
-            self._faults(batch)
+        faults = self._faults(batch) if batch.n_rows else []
+        self._report([fault for fault in faults if fault.kind == "scale" and not fault.is_sorted])
 
     def _faults(self, batch: Table) -> list[Fault]:
-        """The columns that are wholly empty or unseen. Anything else is reported at once."""
-        if batch.is_sparse:
+        """Values that are merely unseen are noted on the way."""
+        model, glance = self.model, Glance.of(self.model)
+        if batch.is_sparse or (batch.n_rows < self.fewest and not glance.categorical):
             return []
-        model = self.model
-        profiles = {name: own for name, own in profiles_of(model).items() if name not in self.unknown}
+        profiles = profiles_of(model)
         table = model.schema.aligned(
             with_columns(batch, self.unknown, model.schema) if self.unknown else batch
         )
-        glance = sampled(table, min(_GLANCED_ROWS, max(100, _GLANCED_CELLS // max(1, len(profiles)))))
-        faults = list(faults_in(glance, profiles, model.kinds))
-        if faults and glance is not table:
-            faults = list(faults_in(table, {f.column: profiles[f.column] for f in faults}, model.kinds))
-        self._report([fault for fault in faults if fault.kind == "scale"])
-        unusual = {fault.column for fault in faults if fault.surprise > _UNLIKELY}
-        for name, own in profiles.items():
-            if not isinstance(own, LevelProfile) or name in unusual or (name, "new") in self.said:
-                continue
-            if values := unseen_values(glance, name, own):
-                examples = listed(values, 3)
+        suspects, novel = glance.suspects(rows := glance.sample(table))
+        found = (
+            fault_in(table, name, profiles[name], model.kinds[name])
+            for name in suspects
+            if name not in self.unknown
+        )
+        faults = list(filter(None, found))
+        for name in novel:
+            is_said = (name, "new") in self.said or any(f.column == name and f.is_unlikely for f in faults)
+            if not is_said and isinstance(own := profiles[name], LevelProfile):
+                examples = listed(unseen_values(rows, name, own), 3)
                 self._once(
                     name, "new", f"has values that training never saw, such as {examples}. {self.advice}"
                 )
-        return [fault for fault in faults if fault.kind != "scale"]
+        return faults
 
     def _report(self, faults: list[Fault]) -> None:
-        certain = [fault for fault in faults if self.stops and fault.surprise > _BEYOND_CHANCE]
+        certain = [fault for fault in faults if self.stops and fault.is_beyond_chance]
         if broken := [fault for fault in certain if fault.column in relied_on(self.model)]:
             raise InputError("\n".join(_refusal(broken)))
         for fault in faults:
-            if fault.surprise > _UNLIKELY:
+            if fault.is_unlikely:
                 self._once(fault.column, fault.kind, fault.description)
 
     def _once(self, column: str, kind: str, description: str) -> None:
         if (column, kind) not in self.said:
             self.said.add((column, kind))
             self.say(f"Column '{column}' {description}")
-
-
-def sampled(table: Table, n_rows: int) -> Table:
-    """The table, or at most so many rows: one from each of its even stretches, so that no cycle misleads."""
-    if table.n_rows <= n_rows:
-        return table
-    starts = np.arange(n_rows + 1) * table.n_rows // n_rows
-    return table.rows(starts[:-1] + np.random.default_rng(0).integers(np.diff(starts)))
 
 
 def _refusal(faults: list[Fault]) -> Iterator[str]:

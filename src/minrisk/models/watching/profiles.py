@@ -74,13 +74,17 @@ class NumberProfile(Profile):
     def usual_sizes(self) -> tuple[float, float]:
         """From what size to what size a typical value that is not 0 may be."""
         if not len(self.edges):
-            return (abs(self.mean), float(np.hypot(self.mean, self.sd))) if self.sd else (0.0, np.inf)
+            # With a long tail or both signs, small values are ordinary.
+            low = abs(self.mean) if self.sd < 2 * abs(self.mean) else 0.0
+            return (low, float(np.hypot(self.mean, self.sd))) if self.sd else (0.0, np.inf)
         least, most = self._sizes
         weights = self.counts[1:] * (least > 0)
         if not weights.any():
             return 0.0, np.inf
         middle = _at_shares(least, weights, [0.5])[0]
-        is_open = most[middle] == np.inf and len(self.edges) > 8  # the values have since outgrown the bins
+        # The values may have outgrown many bins. A single edge tells a size only between 0 and 1.
+        is_vague = len(self.edges) > 8 or (len(self.edges) == 1 and abs(self.edges[0] - 0.5) > 0.01)
+        is_open = most[middle] == np.inf and is_vague
         return least[middle], np.inf if is_open else min(most[middle], 2 * least[middle])
 
     @property
@@ -110,8 +114,9 @@ class NumberProfile(Profile):
 
     @cached_property
     def _sizes(self) -> tuple[Array, Array]:
-        """The least and the greatest size in each bin."""
-        low, high = np.append(-np.inf, self.edges), np.append(self.edges, np.inf)
+        """The least and the greatest size in each bin. Negative values would have had a bin of their own."""
+        floor = 0 if len(self.edges) and self.edges[0] > 0 else -np.inf
+        low, high = np.append(floor, self.edges), np.append(self.edges, np.inf)
         return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
 
 
