@@ -30,6 +30,7 @@ _HOMES = {
     "BayesianCurve": "estimators.regression",
     "BayesianRegression": "estimators.regression",
     "BayesClassifier": "estimators.classifiers",
+    "BayesRegressor": "estimators.regressor",
     "NaiveBayes": "estimators.classifiers",
     "GaussianBayes": "estimators.classifiers",
     "load": "estimators.classifiers",
@@ -61,6 +62,8 @@ _HOMES = {
     "plot_risk_coverage": "report.evaluation_plots",
     "plot_cost_sensitivity": "report.evaluation_plots",
     "plot_columns": "report.evaluation_plots",
+    "plot_intervals": "report.quantity_page",
+    "plot_coverage": "report.quantity_page",
     "plot_densities": "report.density_plot",
 }
 __all__ = list(_HOMES)

@@ -58,7 +58,7 @@ def test_an_interrupt_ends_quietly(run, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("minrisk.storage.model_file.read_model", interrupt)
+    monkeypatch.setattr("minrisk.storage.model_file.read_any_model", interrupt)
     outcome = run("show", "any.model")
     assert (outcome.code, outcome.err.strip()) == (130, "")
 

@@ -1,15 +1,14 @@
 """The classifiers as scikit-learn estimators. They differ only in the recipe that they hand to the core."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from os import PathLike
 from typing import Any
 
-from sklearn.utils import check_random_state
-
 from minrisk.decision.loss import Loss
 from minrisk.errors import require_one_of
+from minrisk.estimators.base import seed_of
 from minrisk.estimators.classifier import BaseClassifier
+from minrisk.models.classifier import Classifier
 from minrisk.models.recipe import Recipe
 from minrisk.tables.schema import Overrides
 
@@ -50,14 +49,11 @@ class BayesClassifier(BaseClassifier):
         self.half_life = half_life
 
     def _recipe(self) -> Recipe:
-        seed = self.random_state
-        if not isinstance(seed, Integral) or int(seed) < 0:
-            seed = check_random_state(seed).randint(2**31)
         return Recipe(
             "auto",
             self.columns,
             self.priors,
-            seed=int(seed),
+            seed=seed_of(self.random_state),
             monotone=self.monotone,
             interactions=self.interactions,
             half_life=self.half_life,
@@ -139,11 +135,14 @@ class GaussianBayes(BaseClassifier):
         return Recipe("gaussian", self.columns, self.priors, self.estimate, covariance=self.covariance)
 
 
-def load(path: str | PathLike[str]) -> BaseClassifier:
+def load(path: str | PathLike[str]) -> Any:
     """Open a model file, whether Python or the command saved it. Loading runs no code from the file."""
-    from minrisk.storage.model_file import read_model
+    from minrisk.storage.model_file import read_any_model
 
-    classifier = read_model(path)
+    if not isinstance(classifier := read_any_model(path), Classifier):
+        from minrisk.estimators.regressor import estimator_of
+
+        return estimator_of(classifier)
     recipe = classifier.recipe
     estimator = {"auto": BayesClassifier, "gaussian": GaussianBayes}.get(recipe.model, NaiveBayes)()
     dependence = recipe.model if recipe.model in ("tan", "aode") else None

@@ -18,13 +18,17 @@ from minrisk.compute.jit import Array
 from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.posteriors import as_posterior, truth_codes
+from minrisk.decision.quantities import about_quantity
 from minrisk.decision.shift import shift_priors
 from minrisk.errors import InputError, note
+from minrisk.estimators.base import BaseModel, name_of
 from minrisk.estimators.classifier import BaseClassifier
-from minrisk.evaluation.evaluation import Evaluation
+from minrisk.estimators.quantities import BaseRegressor
 from minrisk.evaluation.pieces import Fold
+from minrisk.evaluation.quantity_validation import cross_validate_quantity
 from minrisk.evaluation.validation import FitPredict, Prediction, Protocol, by_recipe, cross_validate
 from minrisk.models.observations.examples import Examples, taken_out
+from minrisk.statistics.amounts import QUANTITY
 from minrisk.tables.adapters.alignment import require_fixed_order, require_same_order
 from minrisk.tables.table import Names
 from minrisk.tables.values.equality import Matcher
@@ -46,10 +50,10 @@ def evaluate(
     sample_weight: Any = None,
     unknown: Any = None,
     tests: Any = None,
-) -> Evaluation:
+) -> Any:
     """What the model's minimum-risk decisions cost on held-out rows. The model itself is left as it is.
 
-    `loss` defaults to the model's own, then to 0-1. `cv` is a number of stratified folds, a scikit-learn
+    `loss` defaults to the model's own, then to 0-1 or the squared loss. `cv` is a number of folds, a
     splitter, or (train, test) pairs. Each of `groups` stays on one side of a split, and so do repeats of a
     row; with `time`, each period is predicted from earlier ones. `priors` evaluates for a population
     with those class shares. `y`, `groups`, `time` and `sample_weight` may name columns of X, which are then
@@ -71,14 +75,20 @@ def evaluations(
     time: Any = None,
     sample_weight: Any = None,
     **settings: Any,
-) -> list[Evaluation]:
+) -> list[Any]:
     """`evaluate` for each model, on the same folds. `settings` are further fields of the `Protocol`."""
+    known, target = QUANTITY if isinstance(models[0], BaseRegressor) else (), name_of(y)
+    if len(models) > 1 and any(isinstance(model, BaseRegressor) for model in models):
+        raise InputError(
+            "compare is for classifiers. Evaluate each model of a quantity: the folds are the same."
+        )
     X, y, sample_weight, groups, time = taken_out(in_memory(X, y), y, sample_weight, groups, time)
     for what, part in ("groups", groups), ("time", time):
         require_same_order(X, part, what)
-    examples, loss, priors = Examples.of(X, y, sample_weight), loss_of(models, loss), settings.get("priors")
-    fits, kinds = [], None
-    for model in models:
+    examples = Examples.of(X, y, sample_weight, known=known)
+    loss, priors = loss_of(models, loss), settings.get("priors")
+    fits, kinds = [], getattr(models[0], "columns", None) if known else None
+    for model in () if known else models:
         if isinstance(model, BaseClassifier):
             recipe = model._recipe() if priors is None else replace(model._recipe(), priors=priors)
             fits.append(by_recipe(recipe, examples, loss, model.n_jobs))
@@ -94,12 +104,15 @@ def evaluations(
     seed = randbits(32) if random_state is None else random_state
     protocol = Protocol(cv=cv, groups=groups, time=time, seed=seed, columns=kinds, **settings)
     with _each_warning_once():
+        if known:
+            costs = about_quantity(loss, target)
+            return [cross_validate_quantity(models[0]._fitter(costs), examples, costs, protocol)]
         return [cross_validate(fit_predict, examples, loss, protocol) for fit_predict in fits]
 
 
 def loss_of(models: list[Any], loss: Loss | None) -> Loss | None:
     """The given loss, or else the first that one of the models has."""
-    own = (model.loss for model in models if isinstance(model, BaseClassifier))
+    own = (model.loss for model in models if isinstance(model, BaseModel))
     return next((each for each in (loss, *own) if each is not None), None)
 
 

@@ -14,6 +14,7 @@ from minrisk.evaluation.bounds import bayes_risk_bounds
 from minrisk.evaluation.comparison import Comparison
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.monitoring import Outlook
+from minrisk.evaluation.quantities import QuantityEvaluation
 from minrisk.evaluation.savings import regrets, savings
 from minrisk.evaluation.with_tests import EvaluationWithTests
 from minrisk.language.catalogue import Words
@@ -21,6 +22,7 @@ from minrisk.models.explaining.reasons import reasons_for
 from minrisk.models.explaining.scorecard import scorecard
 from minrisk.report import evaluation_plots as plots
 from minrisk.report.page import Sections, write_page
+from minrisk.report.quantity_page import quantity_sections
 from minrisk.report.scorecard_plot import MOST_BARS, plot_points
 from minrisk.tables.values.equality import Matcher
 
@@ -29,7 +31,7 @@ _MOST_TABLES = 24
 
 
 def write_report(
-    evaluation: Evaluation | Outlook | Comparison,
+    evaluation: Evaluation | QuantityEvaluation | Outlook | Comparison,
     path: str | PathLike[str],
     title: str | None = None,
     language: str = "en",
@@ -40,7 +42,11 @@ def write_report(
     Its examples quote values from a few rows. `row_numbers` are what to call those; by default, from 1 up.
     """
     t = Words(language)
-    write_page(path, title or t("report.title"), language, _sections(evaluation, t, row_numbers))
+    if isinstance(evaluation, QuantityEvaluation):
+        sections = quantity_sections(evaluation, language, row_numbers)
+    else:
+        sections = _sections(evaluation, t, row_numbers)
+    write_page(path, title or t("report.title"), language, sections)
 
 
 def _sections(

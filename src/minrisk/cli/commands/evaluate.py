@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from minrisk.cli.console import JsonFlag, print_json, progress, say
 from minrisk.cli.options import training
+from minrisk.cli.options.quantities import OverOption, TargetKindOption, UnderOption, given_loss
 from minrisk.cli.options.reading import with_read_options
 from minrisk.cli.options.reports import LanguageOption, report_on
 from minrisk.cli.options.settings import (
@@ -19,7 +20,6 @@ from minrisk.cli.options.settings import (
     SpendOption,
     budget_of,
     numbers_by_name,
-    read_loss,
 )
 from minrisk.cli.options.unknown import HiddenOption, TestOption, priced_tests
 from minrisk.errors import InputError
@@ -32,6 +32,9 @@ def evaluate(
     target: training.TargetOption,
     reading: ReadOptions,
     loss: LossOption = None,
+    under: UnderOption = None,
+    over: OverOption = None,
+    target_kind: TargetKindOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
     budget: BudgetOption = None,
@@ -70,13 +73,16 @@ def evaluate(
     Example: minrisk evaluate loans.csv --target outcome --loss loss.csv --report report.html
     """
     from minrisk.decision.loss import as_loss
+    from minrisk.decision.quantities import about_quantity, refuse_class_settings
     from minrisk.evaluation.bounds import bayes_risk_bounds
     from minrisk.evaluation.comparison import Comparison
+    from minrisk.evaluation.quantity_validation import cross_validate_quantity, fitter_of
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
     from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
-    from minrisk.models.fitting.from_files import examples_of, for_features, for_training
+    from minrisk.models.fitting.from_files import examples_of, for_features
+    from minrisk.models.fitting.targets import with_target
 
     recipe = training.recipe_of(
         model, columns, priors, estimate, alpha, covariance, seed, monotone, half_life
@@ -85,15 +91,18 @@ def evaluate(
     if report:
         refuse_overwriting(report, [*data, *filter(None, [loss])])
         refuse_table_name(report, ".html")
-    costs = read_loss(loss, reading)
-    file = for_training(open_table(data, reading), recipe, target)
+    costs = given_loss(loss, under, over, reading)
+    file, known = with_target(open_table(data, reading), recipe, target, target_kind, costs)
+    if known:
+        refuse_class_settings(**{"--against": against, "--bounds": bounds})
+        costs = about_quantity(costs, file.find(target))
     target, (weight, groups, time) = (
         file.find(target),
         (name and file.find(name) for name in (weight, groups, time)),
     )
     with progress("Evaluating") as reached, offering("--columns", "{}=categorical"):
         rows = file.table()
-        examples = examples_of(rows, target, weight)
+        examples = examples_of(rows, target, weight, known=known)
         if set(examples.table.names) <= {groups, time}:
             raise InputError(f"{file.label} has no column to learn from: --groups and --time only split it.")
         if reject is not None:
@@ -112,7 +121,11 @@ def evaluate(
             unknown=unknown,
             tests=priced_tests(test),
         )
-        result = cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
+        result: Any = (
+            cross_validate_quantity(fitter_of(recipe, costs, jobs), examples, costs, protocol, reached)
+            if known and costs
+            else cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
+        )
         comparison = None
         if rival:
             rival = replace(rival, columns=recipe.columns, priors=recipe.priors)

@@ -19,17 +19,15 @@ def show(
     Example: minrisk show loans.model
     """
     from minrisk.files.writing.writer import table_writer
-    from minrisk.models.explaining.description import Description, parameter_table
-    from minrisk.storage.model_file import read_model
+    from minrisk.models.engine import described, parameters_of
+    from minrisk.storage.model_file import read_any_model
 
-    classifier = read_model(model)
+    fitted = read_any_model(model)
     if as_json:
-        print_json(
-            parameter_table(classifier).to_dicts() if parameters else Description.of(classifier).to_json()
-        )
+        print_json(parameters_of(fitted).to_dicts() if parameters else described(fitted).to_json())
     elif parameters:
         with table_writer(None) as writer:
-            writer.write(parameter_table(classifier))
+            writer.write(parameters_of(fitted))
     else:
-        description = Description.of(classifier)
+        description = described(fitted)
         print(f"{description}\n\n{description.terms_text()}" if terms else description)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from minrisk.cli.options.settings import _with_point, read_loss, stated_loss
+from minrisk.cli.options.settings import read_loss, stated_loss, with_point
 from minrisk.errors import InputError, note
 from minrisk.files.options import ReadOptions
 
@@ -32,7 +32,7 @@ def given_loss(path: Path | None, under: str | None, over: str | None, reading: 
         raise InputError("--under and --over go together, as in --under 4 --over 1, and replace --loss.")
     from minrisk.decision.loss import Loss
 
-    return Loss.linear(_with_point(under, "--under"), _with_point(over, "--over"))
+    return Loss.linear(with_point(under, "--under"), with_point(over, "--over"))
 
 
 def loss_for(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from minrisk.models.classifier import Classifier
 
 
-def _with_point(cost: str | None, flag: str) -> str | None:
+def with_point(cost: str | None, flag: str) -> str | None:
     """0,4 is 0.4, but 1,500 has two readings."""
     if cost and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cost):
         raise InputError(f"{flag} {cost} has two readings. Write it with a decimal point and no separators.")
@@ -35,7 +35,7 @@ RejectOption = Annotated[
     str | None,
     typer.Option(
         metavar="COST",
-        callback=lambda cost: _with_point(cost, "--reject"),
+        callback=lambda cost: with_point(cost, "--reject"),
         help="Add the action reject (pass to a person) at this cost.",
     ),
 ]
@@ -76,10 +76,10 @@ def budget_of(total: str | None, spends: list[str] | None, is_priced: bool = Fal
             action, _, cost = map(str.strip, piece.replace("＝", "=").partition("="))
             if not cost or action in spend:
                 raise InputError(f"--spend takes ACTION=COST, once for each action, not {setting!r}.")
-            spend[action] = _with_point(cost, "--spend")
+            spend[action] = with_point(cost, "--spend")
     if total and "%" in total:
         raise InputError("--budget is an amount, such as 20000. For a share of the rows, use --capacity.")
-    return Budget(number(_with_point(total, "--budget") or "", "--budget") if total else float("inf"), spend)
+    return Budget(number(with_point(total, "--budget") or "", "--budget") if total else float("inf"), spend)
 
 
 def read_loss(path: Path | None, reading: ReadOptions) -> Loss | None:
