@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DataArgument = Annotated[
     list[Path], Argument(metavar="DATA...", help="Labelled rows: files, a folder, or - for standard input.")
 ]
-TargetOption = Annotated[str, Option(metavar="COL", help="The column that holds the true class.")]
+TargetOption = Annotated[str, Option(metavar="COL", help="The column that holds the true class or amount.")]
 ModelOption = Annotated[
     str,
     Option(metavar="auto|additive|naive|tan|aode|gaussian", help="The classifier. additive is a scorecard."),
