@@ -13,6 +13,7 @@ from minrisk.tables.table import Table
 
 SCALE_FACTOR = 8  # a slip of unit is a factor of 10 or more, and drift is far less
 _GLARING_FACTOR = 20
+_SURE_FACTOR = 40  # one segment of a long-tailed column may be this far from the rest
 _LEAST_SHARE = 0.05  # gaps and new values come in runs, however rare they were in training
 _MANY_LEVELS = 50
 
@@ -20,7 +21,7 @@ _MANY_LEVELS = 50
 class Fault(NamedTuple):
     """Of `n_rows`, `n_odd` are as only a `share` of training's were. `kind` is empty, unseen or scale.
 
-    Another scale is off by about `factor`. If the column `is_sorted`, the rows may be one end of a long table.
+    Another scale is off by about `factor`. Rows that are sorted by it may be one end of a long table.
     """
 
     column: str
@@ -111,12 +112,13 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
         bars = np.minimum(quartiles[:1:-1], low / SCALE_FACTOR)
         tails = [((sizes <= bar).sum(), profile.share_below(bar)) for bar in bars]
     is_narrow = np.log(quartiles[3] / quartiles[1]) < 0.7 * profile.spread
-    if is_narrow and tails[-1][1] > 0.01:
+    factor, share = max(quartiles[2] / usual, usual / quartiles[2]), tails[-1][1]
+    is_in_range = factor < _SURE_FACTOR and len(profile.edges) > 8 and share > 0.001
+    if is_in_range or (is_narrow and share > 0.01):
         return None
     doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows
-    factor = max(quartiles[2] / usual, usual / quartiles[2])
     steps = np.diff(sizes)
-    is_sorted = np.count_nonzero(steps) > 10 and bool((steps >= 0).all() or (steps <= 0).all())
+    is_sorted = bool(np.count_nonzero(steps) > 10) and bool((steps >= 0).all() or (steps <= 0).all())
     faults = (
         Fault(name, "scale", n, len(sizes), share + doubt, description, factor, is_sorted)
         for n, share in tails
