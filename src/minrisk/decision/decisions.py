@@ -22,7 +22,7 @@ class Decisions(Printable):
 
     `prices` has, for each capped action, what `decide(..., prices=)` adds to its risk to follow this policy.
     `posterior` is rows x `classes`. `reasons` has a text for each row, if they were asked for. `spend` is
-    what each action uses of a budget. With `is_gain`, the user stated gains, and the risks are their negatives.
+    what each action uses of a budget. With `is_gain`, the user stated gains: the negatives of the risks.
     """
 
     action: Array

@@ -17,11 +17,9 @@ from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.posterior import normalise
 from minrisk.models.recipe import Recipe
-from minrisk.models.unknown.completions import CompletionsTerm
 from minrisk.models.unknown.naming import named_columns
 from minrisk.models.unknown.summing import Summing
 from minrisk.models.unknown.tables import with_columns
-from minrisk.models.unknown.watching import GapWatch
 from minrisk.models.weights import Weights
 from minrisk.tables.schema import Schema
 from minrisk.tables.table import BLOCK_CELLS, Names, Table
@@ -86,11 +84,7 @@ class Classifier:
     @cached_property
     def summing(self) -> Summing | None:
         """How the default sums unknown values out. A textbook model's terms do that themselves."""
-        if (term := next((term for term in self.terms if isinstance(term, CompletionsTerm)), None)) is None:
-            return None
-        monotone = tuple(name for own in self.terms if own.role.is_monotone for name in own.columns)
-        lines, watch = term.lines_for(self.classes, self.priors), GapWatch.of(self.terms, term.complete)
-        return Summing(term, lines, watch, self.unknown, monotone)
+        return Summing.of(self.terms, self.classes, self.priors, self.unknown, not self.recipe.interactions)
 
     def awaiting(self, columns: Any) -> Classifier:
         """The same model, for which a gap in these columns, or their absence, means "not known yet"."""

@@ -1,6 +1,10 @@
 """From the terms' formulas to those of the posterior, the action and its risk."""
 
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import batched, chain, filterfalse
+from typing import Any
+
+import numpy as np
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.rule import TIE
@@ -9,7 +13,17 @@ from minrisk.sql.arithmetic import plus, times
 from minrisk.sql.costs import cost_formula
 from minrisk.sql.reading.cells import TableRow
 from minrisk.terms.formula.functions import LEAST_EXPONENT
-from minrisk.terms.formula.language import IMPOSSIBLE, Formula, Value, call, choice, extreme, kept, total
+from minrisk.terms.formula.language import (
+    IMPOSSIBLE,
+    Formula,
+    Value,
+    call,
+    choice,
+    extreme,
+    kept,
+    looked_up,
+    total,
+)
 from minrisk.terms.formula.row import Row
 
 _ADDED_AT_ONCE = 40
@@ -26,18 +40,41 @@ def decision_formulas(classifier: Classifier, loss: Loss) -> tuple[list[Formula]
     return milestones, [*_least_risk(posterior, costs, loss), *posterior]
 
 
-def _scores(classifier: Classifier, row: Row) -> tuple[list[Formula], list[Formula], Formula]:
+def _scores(classifier: Classifier, row: TableRow) -> tuple[list[Formula], list[Formula], Formula]:
     """A few pieces are added at a time, so that what they were computed from need not be kept."""
     scores: list[Value] = [max(log, IMPOSSIBLE) for log in classifier.baseline.tolist()]
     faults: Value = 0
     milestones: list[Formula] = []
-    for term, weights in classifier.weighted_terms:
-        own = term.formulas(weights, row) if weights.any() else iter(())
-        while some := list(islice(own, _ADDED_AT_ONCE)):
-            scores = [kept(total(addends)) for addends in zip(scores, *some, strict=True)]
+    by_term = (term.formulas(weights, row) for term, weights in classifier.weighted_terms if weights.any())
+    for pieces in by_term if classifier.recipe.interactions else [_tables_added(chain(*by_term))]:
+        for some in batched(pieces, _ADDED_AT_ONCE, strict=False):
+            scores = [kept(total(filterfalse(_is_zero, own))) for own in zip(scores, *some, strict=True)]
             faults = _with_faults(faults, row)
             milestones += [kept(faults), *map(kept, scores)]
+    if classifier.summing:
+        # Summing a gap out scores a dozen completions of the row, which no query of a usable size can.
+        row.faults += map(row.is_missing, classifier.summing.watch.columns)
     return milestones, list(map(kept, scores)), _with_faults(faults, row)
+
+
+def _tables_added(pieces: Iterable[list[Formula]]) -> Iterator[list[Formula]]:
+    """Look-ups of one code become one look-up for each class, as in the printed scorecard."""
+    tables: dict[Any, list[Any]] = {}
+    for piece in pieces:
+        codes = {
+            own.operands[0] if own.operation == "look up" else None for own in piece if not _is_zero(own)
+        }
+        if len(codes) != 1 or None in codes:
+            yield piece
+            continue
+        sums = tables.setdefault(codes.pop(), [0] * len(piece))
+        sums[:] = (old if _is_zero(new) else old + new.data for old, new in zip(sums, piece, strict=True))
+    for code, sums in tables.items():
+        yield [looked_up(code, own.round(10)) if np.ndim(own) else kept(0.0) for own in sums]
+
+
+def _is_zero(value: Value) -> bool:
+    return isinstance(value, Formula) and value.operation == "+" and value.operands == (0.0,)
 
 
 def _with_faults(so_far: Value, row: Row) -> Formula:

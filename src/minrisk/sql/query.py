@@ -12,7 +12,8 @@ from minrisk.sql.dialects.base import Dialect
 from minrisk.sql.dialects.duckdb import DuckDB
 from minrisk.sql.dialects.postgres import PostgreSQL
 from minrisk.sql.dialects.sqlite import SQLite
-from minrisk.sql.stages import staged
+from minrisk.sql.stages import staged, too_large
+from minrisk.terms.binned.partitions import PartitionsTerm
 from minrisk.terms.text.words import unsplittable
 
 DIALECTS: dict[str, type[Dialect]] = {
@@ -21,6 +22,8 @@ DIALECTS: dict[str, type[Dialect]] = {
     "postgres": PostgreSQL,
     "postgresql": PostgreSQL,
 }
+_MOST_BYTES = 10_000_000
+_LEAST_BYTES_OF_A_RATIO = 13  # of one leaf for one class: nine digits, and what stands around them
 
 
 def to_sql(
@@ -31,12 +34,14 @@ def to_sql(
 ) -> str:
     """The table's columns, or those to `keep`, then action, risk and p_<class>: one row for each row.
 
-    `table` is a name, "schema.name", or the parts of a name. A row that Python would refuse gets NULLs.
+    `table` is a name, "schema.name", or the parts of a name. A row gets NULLs if Python would
+    refuse it, or would sum out one of its gaps.
     """
     dialect = dialect.lower() if isinstance(dialect, str) else dialect
     require_one_of("dialect", dialect, DIALECTS)
     if texts := classifier.schema.of_kind("text"):
         raise unsplittable(texts[0])
+    _require_room(_LEAST_BYTES_OF_A_RATIO * _n_ratios(classifier))
     writer, loss = DIALECTS[dialect](), as_loss(classifier.loss, classifier.classes)
     milestones, outputs = decision_formulas(classifier, loss)
     stages, names = staged(milestones, outputs, writer)
@@ -47,7 +52,20 @@ def to_sql(
         *_own_columns(classifier, keep, added, writer),
         *(f"{v} AS {writer.name(n)}" for v, n in values),
     ]
-    return writer.statement(".".join(map(writer.name, _parts(table))), stages, names, ",\n  ".join(selected))
+    query = writer.statement(".".join(map(writer.name, _parts(table))), stages, names, ",\n  ".join(selected))
+    _require_room(len(query.encode()))
+    return query
+
+
+def _n_ratios(classifier: Classifier) -> int:
+    """The trees' tables make most of any long query, and their size is known without writing them."""
+    terms = (term for term, weights in classifier.weighted_terms if weights.any())
+    return sum(term.statistic.counts.size for term in terms if isinstance(term, PartitionsTerm))
+
+
+def _require_room(n_bytes: int) -> None:
+    if n_bytes > _MOST_BYTES:
+        raise too_large(f"{_MOST_BYTES // 10**6} MB")
 
 
 def _posterior_names(classes: tuple[Any, ...], writer: Dialect) -> list[str]:

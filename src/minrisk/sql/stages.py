@@ -29,7 +29,7 @@ def staged(
         if len(widths) <= _MOST_STAGES and max(widths.values()) <= _MOST_COLUMNS:
             break
     else:
-        raise _too_large(f"{_MOST_COLUMNS:,} columns or {_MOST_STAGES} stages")
+        raise too_large(f"{_MOST_COLUMNS:,} columns or {_MOST_STAGES} stages")
     names = {column: f"v{number}" for number, column in enumerate(needs)}
 
     def written(value: Value) -> str:
@@ -55,7 +55,7 @@ def _columns(roots: list[Formula], operands: Callable[[Formula], tuple[Value, ..
     uses: Counter[Formula] = Counter()
     order = list(_operands_first(roots, operands, uses))
     if len(order) > _MOST_FORMULAS:
-        raise _too_large(f"{_MOST_FORMULAS:,} operations")
+        raise too_large(f"{_MOST_FORMULAS:,} operations")
     columns: Needs = {}
     inner: Needs = {}
     for formula in order:
@@ -101,8 +101,10 @@ def _spans(needs: Needs, outputs: list[Formula], lead: int) -> dict[Formula, ran
     return {column: range(first[column], end[column]) for column in order}
 
 
-def _too_large(limit: str) -> InputError:
+def too_large(limit: str) -> InputError:
+    """The error for a query that would pass a limit."""
     return InputError(
         f"The model is too large for one query, which would need more than {limit}. "
-        "Fit it on fewer columns or classes, or fit naive Bayes (--model naive). Otherwise decide in Python."
+        "Fit an additive model (interactions=False, or --model additive) or naive Bayes (--model naive), "
+        "or use fewer columns or classes. Otherwise decide in Python."
     )

@@ -4,10 +4,10 @@ Its weighted terms have no joint distribution, so the whole posterior is average
 P(class | known) = sum over completions of weight * P(class | known, completion).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from minrisk.models.unknown.drawing import drawn
 from minrisk.models.unknown.tables import CompletedTable, Filling
 from minrisk.models.unknown.watching import GapWatch
 from minrisk.tables.table import Names, Table
+from minrisk.terms.term import Term
 
 Posterior = Callable[[Table], Array]  # of each row as it stands
 N_COMPLETIONS, N_OUTCOMES = 12, 24
@@ -40,13 +41,32 @@ class Completions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Summing:
-    """`lines` are `term.lines_for` the model. No completion depends on a column that is `apart`."""
+    """Gaps are summed out in the columns declared `unknown`, and in those that the `watch` is over.
+
+    `lines` are `term.lines_for` the model. No completion depends on a column that is `apart`.
+    """
 
     term: CompletionsTerm
     lines: Array
     watch: GapWatch
     unknown: Names
     apart: Names
+
+    @classmethod
+    def of(
+        cls,
+        terms: Sequence[Term],
+        classes: tuple[Any, ...],
+        priors: Array,
+        unknown: Names,
+        is_scorecard: bool,
+    ) -> Summing | None:
+        """None for a model without completions. A scorecard keeps to its printed points, unless told."""
+        if (term := next((term for term in terms if isinstance(term, CompletionsTerm)), None)) is None:
+            return None
+        monotone = tuple(name for own in terms if own.role.is_monotone for name in own.columns)
+        watch = GapWatch.of(terms, () if is_scorecard else term.complete)
+        return cls(term, term.lines_for(classes, priors), watch, unknown, monotone)
 
     def blocks(self, table: Table, n_each: int = N_COMPLETIONS) -> Iterator[tuple[Array, Table, Array]]:
         """The rows that have unknown values, some at a time: (their positions, they, their `cells`)."""
@@ -123,7 +143,7 @@ class Summing:
         meanings[(term.dependence.shares[0] == 0) | np.isin(term.columns, self.apart).repeat(sizes)] = (
             PASSED_OVER
         )
-        meanings[term.starts[:-1][np.isin(term.columns, (*self.unknown, *term.complete))]] = WANTED
+        meanings[term.starts[:-1][np.isin(term.columns, (*self.unknown, *self.watch.columns))]] = WANTED
         return meanings.astype(np.int32)
 
 

@@ -97,7 +97,8 @@ class Dialect(ABC):
         """The float of a column of that type, in days for a time or a duration. NULL for NaN."""
 
     @abstractmethod
-    def _text(self, column: str) -> str: ...
+    def _text(self, column: str, cast: str) -> str:
+        """As `Cell.text`, given the cell's own cast to text."""
 
     @abstractmethod
     def _bytewise(self, _: None, text: str) -> str:

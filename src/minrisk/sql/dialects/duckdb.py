@@ -55,14 +55,14 @@ class DuckDB(Dialect):
         zoned, plain = (f"epoch_us(TRY_CAST({value} AS {kind}))" for kind in ("TIMESTAMPTZ", "TIMESTAMP"))
         return f"CASE WHEN typeof({value}) LIKE '%ZONE' THEN {zoned} ELSE {plain} END"
 
-    def _text(self, column: str) -> str:
-        cell, text = self._cell(column), self._string_cell(column)
-        in_utc = f"CAST(make_timestamp({self._microseconds(cell)}) AS text)"
-        number = f"CASE WHEN {text} NOT LIKE '%nan' THEN {without_last_zeros(text)} END"
+    def _text(self, column: str, cast: str) -> str:
+        cell = self._cell(column)
+        in_utc = f"CAST(make_timestamp(epoch_us(TRY_CAST({cell} AS TIMESTAMPTZ))) AS text)"
+        number = f"CASE WHEN {cast} NOT LIKE '%nan' THEN {without_last_zeros(cast)} END"
         return self._bytewise(
             None,
             f"CASE WHEN {self._is_stored_as((column, 'number'))} THEN {number} "
-            f"WHEN typeof({cell}) LIKE 'TIMESTAMP%ZONE' THEN {in_utc} ELSE {text} END",
+            f"WHEN typeof({cell}) LIKE 'TIMESTAMP%ZONE' THEN {in_utc} ELSE {cast} END",
         )
 
     def _bytewise(self, _: None, text: str) -> str:

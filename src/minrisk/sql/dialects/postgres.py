@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-import numpy as np
-
 from minrisk.compute.jit import Array
 from minrisk.sql.dialects.base import Dialect
 from minrisk.sql.dialects.clauses import stage_name, with_clause
 from minrisk.sql.dialects.patterns import CLOCK, ISO_DATE, PLAIN_NUMBER, ZONE, as_regex, without_last_zeros
+from minrisk.sql.reading.texts import shared
+from minrisk.terms.formula.language import Formula, Value
 
 # A column of unknown type can be read only through its text, in which some servers round floats.
 _ALL_DIGITS = (
@@ -36,6 +36,11 @@ class PostgreSQL(Dialect):
         first = f"SELECT coalesce(input.*) AS minrisk_row FROM {table} AS input WHERE {_ALL_DIGITS}{fence}"
         return f"{with_clause(stages, first, fence)}\nSELECT {selected}\nFROM {stage_name(len(stages) - 1)}"
 
+    def operands(self, formula: Formula) -> tuple[Value, ...]:
+        """The server keeps compiled patterns, so a long one need not be a literal."""
+        is_number = formula.operation == "plain number"
+        return (*formula.operands, shared(PLAIN_NUMBER)) if is_number else super().operands(formula)
+
     def string(self, text: str) -> str:
         """With a backslash, an escape string, whose meaning does not depend on the server's settings."""
         return "E" + super().string(text).replace("\\", "\\\\") if "\\" in text else super().string(text)
@@ -58,7 +63,7 @@ class PostgreSQL(Dialect):
         text = f"{self._cell(column)}::text"
         if stored == "number":
             return (
-                f"nullif(CASE WHEN {self._has_type(column, 'bool')} THEN ({text} = 'true')::int "
+                f"nullif(CASE WHEN {text} IN ('true', 'false') THEN {text}::bool::int "
                 f"WHEN {self._has_type(column, 'float4')} THEN {text}::real ELSE {text}::float8 END, 'NaN')"
             )
         time = self._in_utc(column) if stored == "time" else f"{text}::interval"
@@ -67,28 +72,32 @@ class PostgreSQL(Dialect):
     def _microseconds(self, time: str) -> str:
         return f"round(extract(epoch FROM {time}) * 1e6)::float8"
 
-    def _in_utc(self, column: str) -> str:
+    def _iso(self, column: str) -> str:
         """JSON has times in ISO form, whatever the DateStyle."""
-        iso = f"(to_json({self._cell(column)}) #>> '{{}}')"
+        return f"(to_json({self._cell(column)}) #>> '{{}}')"
+
+    def _in_utc(self, column: str) -> str:
+        iso = self._iso(column)
         zoned = f"{iso}::timestamptz AT TIME ZONE 'UTC'"
         return f"CASE WHEN {self._has_type(column, 'timestamptz')} THEN {zoned} ELSE {iso}::timestamp END"
 
-    def _text(self, column: str) -> str:
-        text, time = f"{self._cell(column)}::text", f"(to_json({self._in_utc(column)}) #>> '{{}}')"
+    def _text(self, column: str, cast: str) -> str:
         is_number, is_time, is_duration = (self._has_type(column, names) for names in _TYPES.values())
+        in_utc = f"to_json({self._iso(column)}::timestamptz AT TIME ZONE 'UTC') #>> '{{}}'"
+        time = f"CASE WHEN {self._has_type(column, 'timestamptz')} THEN {in_utc} ELSE {self._iso(column)} END"
         return self._bytewise(
             None,
-            f"CASE WHEN {is_number} THEN nullif({without_last_zeros(text)}, 'NaN') "
-            f"WHEN {self._has_type(column, 'date')} THEN to_json({self._cell(column)}) #>> '{{}}' "
+            f"CASE WHEN {is_number} THEN nullif({without_last_zeros(cast)}, 'NaN') "
             f"WHEN {is_time} THEN replace({time}, 'T', ' ') "
-            f"WHEN {is_duration} THEN to_char({text}::interval, 'HH24:MI:SS') ELSE {text} END",
+            f"WHEN {is_duration} THEN to_char({cast}::interval, 'HH24:MI:SS') ELSE {cast} END",
         )
 
     def _bytewise(self, _: None, text: str) -> str:
         return f'{text} COLLATE "C"'
 
-    def _plain_number(self, _: None, text: str) -> str:
-        return f"CASE WHEN {text} ~ '{PLAIN_NUMBER}' THEN {text}::float8 END"
+    def _plain_number(self, _: None, *operands: str) -> str:
+        text, pattern = operands
+        return f"CASE WHEN {text} ~ {pattern} THEN {text}::float8 END"
 
     def _iso_time(self, _: None, text: str) -> str:
         zoned, plain = (self._microseconds(f"{text}::{kind}") for kind in ("timestamptz", "timestamp"))
@@ -105,7 +114,8 @@ class PostgreSQL(Dialect):
         return f"'{{{','.join(map(repr, values.tolist()))}}}'::{kind}[]"
 
     def _edges_below(self, edges: Array, number: str) -> str:
-        return f"width_bucket({number}, {self._table(np.nextafter(edges, np.inf))})"
+        """`width_bucket` counts an equal edge too, so it is asked for the edges that are not below."""
+        return f"({len(edges)} - width_bucket(-{number}, {self._table(-edges[::-1])}))"
 
     def _match(self, codes: dict[Any, Any], value: str) -> str:
         if len(codes) < 50 or not isinstance(next(iter(codes)), str):

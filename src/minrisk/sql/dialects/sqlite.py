@@ -6,6 +6,8 @@ from minrisk.compute.jit import Array
 from minrisk.sql.dialects.base import Dialect
 from minrisk.sql.dialects.clauses import stage_name, with_clause
 
+_SHORT = 24  # entries or edges, which are gone through about as fast as they are searched
+
 
 class SQLite(Dialect):
     """The stages run once for each row, in a sub-query, since there is no way to drop a column from `*`."""
@@ -35,13 +37,13 @@ class SQLite(Dialect):
     def _stored(self, cell: tuple[str, str]) -> str:
         return f"CAST({self._cell(cell[0])} AS REAL)" if cell[1] == "number" else "NULL"
 
-    def _text(self, column: str) -> str:
+    def _text(self, column: str, cast: str) -> str:
         """SQLite writes 15 digits of a float, which may spell another."""
         cell = self._cell(column)
         return (
-            f"CASE WHEN typeof({cell}) <> 'real' THEN {cell} || '' "
+            f"CASE WHEN typeof({cell}) <> 'real' THEN {cast} "
             f"WHEN {cell} = CAST({cell} AS INTEGER) THEN CAST({cell} AS INTEGER) || '' "
-            f"WHEN {cell} = CAST({cell} || '' AS REAL) THEN {cell} || '' ELSE printf('%!.17g', {cell}) END"
+            f"WHEN {cell} = CAST({cast} AS REAL) THEN {cast} ELSE printf('%!.17g', {cell}) END"
         )
 
     def _bytewise(self, _: None, text: str) -> str:
@@ -72,24 +74,31 @@ class SQLite(Dialect):
         )
 
     def _table(self, values: Array) -> str:
-        """Entries of one width in a blob, which unlike a string is indexed in constant time."""
+        """Entries of one width. Many go in a blob, which unlike a string is indexed in constant time."""
         entries = list(map(repr, values.tolist()))
         width = max(map(len, entries))
-        return f"CAST('{''.join(entry.ljust(width) for entry in entries)}' AS BLOB)"
+        text = f"'{''.join(entry.ljust(width) for entry in entries)}'"
+        return text if len(values) <= _SHORT else f"CAST({text} AS BLOB)"
 
     def _entry(self, values: Array, code: str, table: str) -> str:
+        longest = max(len(repr(value)) for value in values.tolist())
         # A character has two bytes in a UTF-16 database.
-        width = f"length(CAST('{' ' * max(len(repr(value)) for value in values.tolist())}' AS BLOB))"
+        width = longest if len(values) <= _SHORT else f"length(CAST('{' ' * longest}' AS BLOB))"
         kind = "REAL" if values.dtype.kind == "f" else "INTEGER"
         return f"CAST(substr({table}, {code} * {width} + 1, {width}) AS {kind})"
 
-    def _edges_below(self, edges: Array, number: str, below: int = 0) -> str:
+    def _edges_below(self, edges: Array, number: str) -> str:
+        if 0 < len(edges) <= _SHORT:
+            return f"({'+'.join(f'({number}>{self._offset(edge, number)})' for edge in edges)})"
+        return self._searched(edges, number, 0)
+
+    def _searched(self, edges: Array, number: str, below: int) -> str:
         if not len(edges):
             return str(below)
         half = len(edges) // 2
         low, high = (
-            self._edges_below(edges[:half], number, below),
-            self._edges_below(edges[half + 1 :], number, below + half + 1),
+            self._searched(edges[:half], number, below),
+            self._searched(edges[half + 1 :], number, below + half + 1),
         )
         return f"CASE WHEN {number} > {self._offset(edges[half], number)} THEN {high} ELSE {low} END"
 

@@ -32,7 +32,7 @@ class Cell:
     @cached_property
     def text(self) -> Formula:
         """As it is spelled. A time is in ISO form and UTC, no fraction ends in 0, and NaN is missing."""
-        return kept(Formula("text", (), self._column))
+        return kept(Formula("text", (kept(Formula("string cell", (), self._column)),), self._column))
 
     @cached_property
     def number(self) -> Formula:
@@ -44,22 +44,32 @@ class Cell:
         """`number`, but missing for a cell that is stored as text."""
         return self._measured(MEASURED, otherwise=None)
 
-    def place(self, levels: tuple[Any, ...], unseen: int) -> Formula:
-        """As `Row.category`, but missing if the cell cannot be read."""
-        reading, word = self._reading, kept(trimmed(self.text))
-        number, duration = (
-            kept(choice(self._stored(each), otherwise=None)) for each in ("number", "duration")
-        )
+    @cached_property
+    def lacks_category(self) -> Formula:
+        """The condition that the cell, read as a category, is missing."""
+        reading, word = self._reading, self._word
         gaps = [self.text.is_missing()]
         if reading.missing_categories:
             gaps.append(is_one_of(word, reading.missing_categories))
         if reading.type == "boolean":
-            gaps.append(is_one_of(call("lower", word), NO_VALUE))
+            gaps.append(is_one_of(kept(call("lower", word)), NO_VALUE))
         if reading.missing_numbers:
-            gaps.append(Formula("in", (number, *reading.missing_numbers)))
-        text = word if reading.type in ("string", "boolean") else self.text
+            gaps.append(Formula("in", (self._only("number"), *reading.missing_numbers)))
+        return Formula("OR", tuple(gaps))
+
+    def place(self, levels: tuple[Any, ...], unseen: int) -> Formula:
+        """As `Row.category`, but missing if the cell cannot be read."""
+        text = self._word if self._reading.type in ("string", "boolean") else self.text
+        number, duration = self._only("number"), self._only("duration")
         place = place_among(levels, text, self._is_none_of(MEASURED), number, duration, unseen)
-        return choice(*((gap, 0) for gap in gaps), otherwise=place)
+        return choice((self.lacks_category, 0), otherwise=place)
+
+    @cached_property
+    def _word(self) -> Formula:
+        return kept(trimmed(self.text))
+
+    def _only(self, stored: str) -> Formula:
+        return kept(choice(self._stored(stored), otherwise=None))
 
     def _is_none_of(self, types: tuple[str, ...]) -> Formula:
         return Formula("not", (Formula("OR", tuple(self._is[each] for each in types)),))
@@ -117,6 +127,12 @@ class TableRow(Row):
         if ("number", column) not in self._read:
             self.faults.append(call("abs", number) > LARGEST_FLOAT)
         return self._read.setdefault(("number", column), number)
+
+    def is_missing(self, column: str) -> Formula:
+        """The condition that a feature's cell is a gap."""
+        if self.schema.kinds[column] == "categorical":
+            return self.cell(column).lacks_category
+        return self.number(column).is_missing()
 
     def category(self, column: str, levels: tuple[Any, ...], unseen: int = 0) -> Formula:
         def code() -> Formula:

@@ -1,9 +1,9 @@
 """Numbers as people write them: 1,234.5  1.234,5  12%  $5  (15.25)  3.5万."""
 
 from minrisk.sql.arithmetic import both
-from minrisk.sql.reading.texts import fits, joined, plain_number, replaced, trimmed
+from minrisk.sql.reading.texts import fits, joined, plain_number, replaced, shared, trimmed
 from minrisk.tables.values.reading import Reading
-from minrisk.terms.formula.language import Formula, call, choice, kept, matched, string
+from minrisk.terms.formula.language import Formula, call, choice, kept, string
 
 _EXPONENTS = {"%": -2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8}
 _OTHER_SIGNS = {"$": ("usd", "us$"), "€": ("eur",), "£": ("gbp",), "¥": ("￥", "元", "rmb", "cny")}
@@ -39,10 +39,14 @@ def brief_number(text: Formula) -> Formula:
 
 
 def _frames(frame: Formula) -> tuple[Formula, Formula]:
-    """The sign and the exponent that stand around the digits, which are marked #."""
-    signs = {f"{before}#{unit}": sign for unit in ("", *_EXPONENTS) for before, sign in (("", 1), ("-", -1))}
-    units = ((fits(frame, f"*#{unit}"), string(f"e{power}")) for unit, power in _EXPONENTS.items())
-    return matched(frame, signs | {"+#": 1, "+#%": 1, "(#)": -1}), choice(*units, otherwise=string(""))
+    """The sign and the exponent that stand around the digits, which are marked #, if they are known."""
+    frames = [f"{sign}#{unit}" for unit in ("", *_EXPONENTS) for sign in ("", "-")] + ["+#", "+#%", "(#)"]
+    exponents = {unit: f"e{power}" for unit, power in _EXPONENTS.items()}
+    listing = shared("".join(f"{exponents.get(each.strip('+-(#)'), ''):3}<{each}>" for each in frames))
+    place = call("nullif", call("strpos", listing, joined("<", frame, ">")), 0)
+    return choice((fits(frame, "[-(]*"), -1), otherwise=1), call(
+        "trim", call("substr", listing, place - 3, 3)
+    )
 
 
 def _without_currency(text: Formula, signs: list[str]) -> Formula:
@@ -62,7 +66,7 @@ def _with_point(digits: Formula, mark: str | None) -> Formula:
     """Without separators. Those that do not set off thousands stay, so that 2.5 is 2.5 whatever the mark."""
     swap = [(".", " "), (",", ".")] if mark == "," else []
     commas = kept(replaced(digits, *swap, (" ", ","), ("'", ",")))
-    branches = [(fits(joined(commas, "."), *_MISPLACED), digits)]
+    branches = [(fits(kept(joined(commas, ".")), *_MISPLACED), digits)]
     if mark is None:
         branches.append((fits(digits, "?,???", "??,???", "???,???", "*[ ']*,*", "*,*e*"), digits))
     if mark == ".":

@@ -1,12 +1,14 @@
 """Formulas of texts, which mean the same in every database and under every collation."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from minrisk.sql.arithmetic import both
 from minrisk.terms.formula.language import Formula, call, choice, kept, string
 
 DIGITS = "0123456789"
 BLANKS = " \t\n\r\xa0\u3000"
+_WORTH_SHARING = 8
 
 
 def fits(text: Formula, *patterns: str) -> Formula:
@@ -15,8 +17,18 @@ def fits(text: Formula, *patterns: str) -> Formula:
 
 
 def is_one_of(text: Formula, words: Iterable[str]) -> Formula:
-    """A condition."""
-    return Formula("in", (text, *map(string, sorted(words))))
+    """A condition, for a text that is kept. A long list is spelled once in the query."""
+    words = sorted(words)
+    if len(words) < _WORTH_SHARING or any("|" in word for word in words):
+        return Formula("in", (text, *map(string, words)))
+    is_listed = call("strpos", shared(f"|{'|'.join(words)}|"), joined("|", text, "|")) > 0
+    return both(is_listed, call("strpos", text, string("|")).equals(0))
+
+
+@lru_cache(maxsize=256)
+def shared(text: str) -> Formula:
+    """A constant that many columns need. It is a column itself, so that the query spells it once."""
+    return kept(string(text))
 
 
 def joined(*parts: Formula | str) -> Formula:
@@ -26,7 +38,7 @@ def joined(*parts: Formula | str) -> Formula:
 
 def trimmed(text: Formula, characters: str = BLANKS) -> Formula:
     """Without these characters at either end."""
-    return call("rtrim", call("ltrim", text, string(characters)), string(characters))
+    return call("trim", text, shared(characters))
 
 
 def replaced(text: Formula, *pairs: tuple[str, str]) -> Formula:
