@@ -18,12 +18,12 @@ from minrisk.decision.posteriors import truth_codes
 from minrisk.decision.prevalence.estimate import PriorEstimate
 from minrisk.estimators.base import BaseModel
 from minrisk.estimators.encoded_labels import names_of_codes
-from minrisk.estimators.sources import is_dask
+from minrisk.estimators.sources import is_dask, tables_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
 from minrisk.models.explaining.working import Working, working
 from minrisk.models.information.values import worth
-from minrisk.models.policy import Policy, Tables, TableSource
+from minrisk.models.policy import Policy
 from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.models.watching.feed import FeedCheck
 from minrisk.tables.adapters.alignment import require_fixed_order
@@ -121,11 +121,11 @@ class BaseClassifier(ClassifierMixin, BaseModel):
     def estimate_priors(self, X: Any, level: float = 0.95) -> PriorEstimate:
         """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""
         n_jobs = 1 if is_dask(X) else self.n_jobs
-        return Policy.of(self._core, None, n_jobs=n_jobs).estimate_priors(_tables(X), level)
+        return Policy.of(self._core, None, n_jobs=n_jobs).estimate_priors(tables_of(X), level)
 
     def drift(self, X: Any) -> pl.DataFrame:
         """Each column against training: its shift, its shares of gaps and unseen values, and any alarm."""
-        return _tables(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
+        return tables_of(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
 
     def explain(self, X: Any, unknown: Any = None) -> Explanation:
         """Each column's exact share of each row's log scores."""
@@ -170,11 +170,3 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         is_mixed = len(set(map(type, classifier.classes))) > 1
         self.classes_ = np.array(classifier.classes, object if is_mixed else None)
         return super()._with_core(classifier)
-
-
-def _tables(X: Any) -> TableSource:
-    if is_dask(X):
-        from minrisk.distributed.scoring import DaskTables
-
-        return DaskTables(X)
-    return Tables(lambda: [as_table(X)])

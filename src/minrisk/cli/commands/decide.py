@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from minrisk.cli.console import JsonFlag, print_json, progress, say
+from minrisk.cli.options.quantities import OverOption, UnderOption, loss_for
 from minrisk.cli.options.reading import with_read_options
 from minrisk.cli.options.settings import (
     BudgetOption,
@@ -20,7 +21,6 @@ from minrisk.cli.options.settings import (
     budget_of,
     number,
     numbers_by_name,
-    stated_loss,
 )
 from minrisk.cli.options.unknown import TestOption, UnknownOption, priced_tests
 from minrisk.errors import InputError
@@ -35,6 +35,8 @@ def decide(
     ],
     reading: ReadOptions,
     loss: LossOption = None,
+    under: UnderOption = None,
+    over: OverOption = None,
     reject: RejectOption = None,
     capacity: CapacityOption = None,
     budget: BudgetOption = None,
@@ -76,7 +78,7 @@ def decide(
 ) -> None:
     """Give each row the action of least expected loss.
 
-    Writes the input's columns, then action, risk and p_<class>.
+    Writes the input's columns, then action, risk and p_<class>, or for a quantity mean, low and high.
 
     Example: minrisk decide loans.model new_loans.csv --reject 0.4 --capacity reject=10% -o decisions.csv
 
@@ -85,11 +87,15 @@ def decide(
     from minrisk.compute.threads import in_background
     from minrisk.decision.decisions import Totals
     from minrisk.decision.loss import as_loss
+    from minrisk.decision.quantities import refuse_class_settings
     from minrisk.files.writing.writer import table_writer
     from minrisk.models.cases import Cases, target_of
-    from minrisk.models.policy import ESTIMATE, Policy, Tables
+    from minrisk.models.classifier import Classifier
+    from minrisk.models.engine import policy_for
+    from minrisk.models.policy import ESTIMATE, Tables
+    from minrisk.models.quantities.forecast import QuantityTotals
     from minrisk.models.worklist import worklist
-    from minrisk.storage.model_file import read_model
+    from minrisk.storage.model_file import read_any_model
 
     if as_json and (output is None or str(output) == "-"):
         raise InputError(
@@ -107,9 +113,15 @@ def decide(
             "--price, --priors and --test."
         )
 
-    classifier = read_model(model)
-    costs = as_loss(None, classifier.classes) if held_out else stated_loss(classifier, loss, reject, reading)
-    policy = Policy.of(
+    classifier = read_any_model(model)
+    if not (has_classes := isinstance(classifier, Classifier)):
+        refuse_class_settings(**{"--max-error": max_error, "--sort": sort})
+    costs = (
+        as_loss(None, classifier.classes)
+        if held_out
+        else loss_for(classifier, loss, under, over, reject, reading)
+    )
+    policy = policy_for(
         classifier,
         costs,
         capacity=numbers_by_name(capacity, "--capacity"),
@@ -123,7 +135,7 @@ def decide(
         n_jobs=jobs,
     )
     cases = Cases.to_decide(data, policy.classifier, policy.rule.loss, reading, budget=policy.rule.budget)
-    promise, totals, listed = None, Totals(), []
+    promise, totals, listed = None, Totals() if has_classes else QuantityTotals(), []
 
     inputs = [model, *data, *filter(None, [loss, held_out])]
     with table_writer(output, inputs=inputs, like=cases.file) as writer, progress("Deciding") as reached:
@@ -146,8 +158,10 @@ def decide(
             if sort:
                 write(worklist(policy, listed))
 
-    shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
-    if as_json:
+    if as_json and not has_classes:
+        print_json(totals.to_dict())
+    elif as_json:
+        shares = dict(zip(classifier.classes, policy.classifier.priors.tolist(), strict=True))
         figures = totals.to_dict()
         intervals = policy.estimate and policy.estimate.interval
         print_json(
