@@ -38,7 +38,7 @@ def test_python_examples_run(page, scratch):
 
 @pytest.mark.parametrize(
     "page",
-    [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("guide", "tutorial", "tutorial-zh"))],
+    [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("guide", "production", "quantities", "unknown", "tutorial", "tutorial-zh"))],
     ids=lambda page: page.name,
 )
 def test_commands_run(page, scratch, run):
