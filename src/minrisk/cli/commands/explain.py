@@ -21,7 +21,7 @@ def explain(
     plot: RegionsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the working for one case, from the prior to each action's risk.
+    """Show the working for one case, from the prior to the risks.
 
     Example: minrisk explain heights.model height=168
     """

@@ -34,9 +34,9 @@ def score(
     jobs: settings.JobsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Judge a saved model on new rows: realised against claimed loss, calibration and drift.
+    """Judge a saved model on new rows, without refitting.
 
-    Without labels, it gives the drift and the claimed loss.
+    Gives the realised against the claimed loss, calibration and drift. Without labels, it gives the drift and the claimed loss.
 
     Example: minrisk score loans.model repaid_this_month.csv --by purpose --against old.model
     """

@@ -14,7 +14,7 @@ def show(
     parameters: Annotated[bool, Option("--parameters", help="Print every fitted parameter, as CSV.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show a model's card: how it was fitted, its findings and held-out loss, and what matters most.
+    """Show a model's card: its history, findings and columns.
 
     Example: minrisk show loans.model
     """

@@ -25,7 +25,10 @@ def with_point(cost: str | None, flag: str) -> str | None:
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `minrisk fit`.")]
 LossOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="What each action costs for each truth. Replaces a model's own loss."),
+    typer.Option(
+        metavar="FILE",
+        help="What each action costs for each truth: see `minrisk loss --help`. Replaces a model's own.",
+    ),
 ]
 JobsOption = Annotated[int | None, typer.Option(metavar="N", help="Threads. By default, all cores.")]
 LabelsOption = Annotated[
