@@ -12,6 +12,7 @@ TAGS = {
     "spread": "models.quantities.spread:Spread",
     "location": "models.quantities.parts.location:Location",
     "adjustment": "models.quantities.parts.adjustment:Adjustment",
+    "doubt": "models.quantities.parts.doubt:Doubt",
     "functions": "models.quantities.parts.basis:Functions",
     "additive part": "models.quantities.parts.additive:Additive",
     "items part": "models.quantities.parts.items:Items",

@@ -6,6 +6,7 @@ from minrisk.compute.jit import Array
 from minrisk.models.explaining.leaks import leaks
 from minrisk.models.plans.default.calendar import with_times
 from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
+from minrisk.models.quantities.parts.basis import TREND
 from minrisk.models.quantities.parts.items import Items
 from minrisk.models.quantities.parts.part import Lesson
 from minrisk.statistics.amounts import Amounts, levels_of
@@ -27,14 +28,22 @@ def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Gri
     numeric = tuple(sorted(set(schema.used).difference(times, texts, categorical, counts)))
     if len(counts) <= MOST_COLUMNS:
         numeric, counts = numeric + counts, ()
+    halves = Labels(levels_of(labels), labels.weights, 2)
     if len(numeric) + len(categorical) > MOST_COLUMNS:
-        halves = Labels(levels_of(labels), labels.weights, 2)
         numeric, categorical = screened(numeric, categorical, sample, halves)
     grid = Grid.planned(sample, labels, numeric, categorical)
-    large = tuple(name for name, own in zip(categorical, grid.levels, strict=True) if len(own) == MOST_BINS)
-    grid = with_times(grid, times, sample, labels)
+    large = tuple(
+        name for name, own in zip(categorical, grid.levels, strict=True) if len(own) >= MOST_BINS - 1
+    )
+    fifths = np.searchsorted(np.quantile(labels.values, [0.2, 0.4, 0.6, 0.8]), labels.values)
+    bands = Labels(fifths.astype(np.int32), labels.weights, 5)
+    grid = with_times(grid, times, sample, bands)
     grid = grid.having([j for j, name in enumerate(grid.columns) if name not in large])
-    return without_repeats(grid, sample), Items(large, texts, times, counts, np.zeros(0), np.zeros(0))
+    grid = without_repeats(grid, sample)
+    # The additive part follows a trend in the time itself. That has no bins, so no tree can cut it.
+    for name in [grid.numeric[j] for j, view in grid.views.items() if view.name == TREND]:
+        grid = grid.with_view(name, None, np.zeros(0))
+    return grid, Items(large, texts, times, counts, np.zeros(0), np.zeros(0))
 
 
 def leaking(lesson: Lesson, values: Array, sides: Array) -> dict[str, bool]:
@@ -48,6 +57,7 @@ def leaking(lesson: Lesson, values: Array, sides: Array) -> dict[str, bool]:
         counts = np.bincount(2 * codes.astype(int) + (sides != 0), minlength=2 * grid.sizes[j]).reshape(-1, 2)
         tables.append(Contingency(grid.columns[j], counts.astype(float), j < len(grid.numeric)))
         places = np.cumsum(counts.sum(axis=1)) - counts.sum(axis=1) / 2
-        if j < len(grid.numeric) and abs(np.corrcoef(places[codes], ranks)[0, 1]) > _LEAKING_CORRELATION:
+        is_ordered = j < len(grid.numeric) and np.ptp(codes)
+        if is_ordered and abs(np.corrcoef(places[codes], ranks)[0, 1]) > _LEAKING_CORRELATION:
             found[grid.columns[j]] = False
     return found | dict(leaks(tables))

@@ -23,6 +23,7 @@ from minrisk.models.quantities.model import shares_of
 from minrisk.models.quantities.parts.additive import Design
 from minrisk.models.quantities.parts.adjustment import Adjustment
 from minrisk.models.quantities.parts.basis import Functions
+from minrisk.models.quantities.parts.doubt import Doubt
 from minrisk.models.quantities.parts.location import Location, located
 from minrisk.models.quantities.parts.part import Lesson
 from minrisk.models.quantities.regressor import Regressor
@@ -30,7 +31,7 @@ from minrisk.models.quantities.scale import Scale
 from minrisk.models.quantities.spread import Spread
 from minrisk.models.quantities.updating import Tally, with_rows
 from minrisk.models.recipe import Recipe
-from minrisk.models.watching.feed import sampled
+from minrisk.models.watching.glance import sampled
 from minrisk.statistics.amounts import Amounts
 from minrisk.tables.schema import Schema
 
@@ -98,12 +99,12 @@ def _planned(
     leaning: Location | None = None
     leanings = np.empty((0, len(sides)))
     if lesson.mean(sides != 0) > _SHARE_FOR_A_LEANING and len(set(units[sides == 0])) >= _ROWS_OFF_THE_ATOMS:
-        leaning, leanings = located(lesson, design, items, sides)
+        leaning, leanings, _ = located(lesson, design, items, sides)
         inner = lesson._replace(weights=lesson.weights * (sides == 0))
         design = Design(functions, inner)
     scale = _likeliest(scales, labels.values, inner, design)
-    location, signals = located(inner, design, items, scale.forward(labels.values))
-    residuals = scale.forward(scale.smoothed(labels.values, np.arange(len(sides)))) - signals[0]
+    location, signals, gain = located(inner, design, items, scale.forward(labels.values))
+    residuals = gain * (scale.forward(scale.smoothed(labels.values, np.arange(len(sides)))) - signals[0])
     explained = _explained(inner, scale.forward(labels.values), signals[0])
     return {
         "grid": grid,
@@ -112,6 +113,7 @@ def _planned(
         "leaning": leaning,
         "adjustment": Adjustment(functions, design.precision),
         "spread": Spread.learnt(lesson, np.vstack([signals, leanings[:1]]), residuals, sides),
+        "doubt": Doubt.of(location, grid, schema.of_kind("time"), sampled(table, _ROWS_FOR_INFLUENCE)),
         "planned_total": float(n_units),
         "code_counts": tuple(
             np.bincount(codes, lesson.weights, size)

@@ -15,6 +15,7 @@ from minrisk.models.observations.census import Census
 from minrisk.models.quantities.distribution import Histograms
 from minrisk.models.quantities.model import Card, QuantityModel
 from minrisk.models.quantities.parts.adjustment import Adjustment
+from minrisk.models.quantities.parts.doubt import Doubt
 from minrisk.models.quantities.parts.location import Location
 from minrisk.models.quantities.scale import Scale
 from minrisk.models.quantities.spread import N_BINS, Spread
@@ -43,6 +44,7 @@ class Regressor(QuantityModel):
     leaning: Location | None
     adjustment: Adjustment
     spread: Spread
+    doubt: Doubt
     total: float
     planned_total: float
     census: Census
@@ -103,12 +105,17 @@ class Regressor(QuantityModel):
             signals[0] += shift[0].values(self.grid, table) + shift[1]
         return np.vstack([signals, self.leaning.signals(self.grid, table)[:1]]) if self.leaning else signals
 
+    def widening(self, table: Table) -> Array:
+        """By row, the factor on the residuals that adds the doubt's variance to theirs."""
+        return np.sqrt(1 + self.doubt.variances(self.location, self.grid, table) / self.spread.variance)
+
     def distribution(self, table: Table) -> Histograms:
         if not table.n_rows:
             return Histograms(np.zeros((0, N_BINS + 5)), np.zeros((0, N_BINS + 4)), self.scale.whole)
         signals = self.signals(table)
         masses = self.spread.masses(signals, self.grid.codes(table), self.grid.unplanned(table))
-        edges = self.scale.edges(signals[0, :, None] + self.spread.edges)
+        centre, widening = self.spread.centre, self.widening(table)[:, None]
+        edges = self.scale.edges(signals[0, :, None] + centre + widening * (self.spread.edges - centre))
         # The gaps between the atoms and the bins have no mass.
         masses = np.insert(masses, [1, N_BINS + 1], 0, axis=1)
         return Histograms.ordered(edges, masses, self.scale.whole)
@@ -131,6 +138,7 @@ class Regressor(QuantityModel):
         checks.require(set(self.grid.columns) <= set(self.schema.used) and self.scale.unit > 0, "columns")
         checks.require(self.total > 0 and self.planned_total > 0 and self.scale.power in _SCALES, "totals")
         self.adjustment.check(self.grid)
+        self.doubt.check(self.location, self.grid)
         for location in filter(None, [self.location, self.leaning]):
             location.check(self.grid)
         for counts, size in zip(self.code_counts, self.grid.sizes.tolist(), strict=True):

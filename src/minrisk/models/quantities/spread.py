@@ -18,6 +18,7 @@ from minrisk.terms.binned.trees import Trees, shaping_rows
 N_BINS = 96  # between the two atoms
 _PARTITIONS, _MOST_CELLS, _MOST_SHAPING_ROWS = 36, 128, 12_000
 _PRIOR_ROWS, _PRIOR_DOF, _ROWS_OF_ALL_IN_A_CELL = 15.0, 5.0, 2.0
+_KNOTS, _ROWS_OF_NO_BEND = np.array([0, 0.05, 0.15, 0.35, 0.65, 0.85, 0.95, 1]), 300.0
 _LEVELS = np.array([0.1, 0.35, 0.65, 0.9])
 
 
@@ -27,6 +28,8 @@ class Spread:
 
     The `trees` cut the signals, coded by `cuts`, and then the grid's columns. A row's masses are `trust`
     times its cells' mean shares, and otherwise those of all rows, which start from Student's t of `width`.
+    Pooled cells are blunter than any row, so the bins' cumulative shares are then bent: the `_KNOTS` become
+    the shares of held-out rows that `reached` no further.
     """
 
     cuts: tuple[Array, ...]
@@ -35,6 +38,7 @@ class Spread:
     width: float
     trust: float
     counts: Array
+    reached: Array
 
     @classmethod
     def learnt(cls, lesson: Lesson, signals: Array, residuals: Array, sides: Array) -> Spread:
@@ -47,7 +51,7 @@ class Spread:
         edges = centre + fine * np.sinh(np.linspace(-1, 1, N_BINS + 1) * np.arcsinh(reach / fine))
         width = float(sizes.mean()) * (1.1 + 8 / n_units)
         cuts = tuple(even_edges(own, weights, 64) for own in signals)
-        plan = cls(cuts, None, edges, width, 1.0, np.zeros(0))  # type: ignore[arg-type]
+        plan = cls(cuts, None, edges, width, 1.0, np.zeros(0), _KNOTS)  # type: ignore[arg-type]
         codes, bins = plan._coded(signals, lesson.grid.codes(lesson.table)), plan._bins(residuals, sides)
         is_shaping = shaping_rows(lesson.seed + 1, _PARTITIONS, Labels(bins, weights, 1, units=lesson.units))
         below = bins[:, None] <= np.quantile(bins, _LEVELS, method="lower")
@@ -56,7 +60,18 @@ class Spread:
         trees = _partitions(lesson, codes, len(cuts), targets, is_shaping)
         cells = trees.cells(codes) + trees.starts[:-1, None]
         plan = replace(plan, trees=trees, trust=_trust(cells, targets, weights, is_shaping))
-        return replace(plan, counts=plan._counted(cells, bins, weights))
+        plan = replace(plan, counts=plan._counted(cells, bins, weights))
+        return replace(plan, reached=plan._reached(lesson, cells, bins, is_shaping))
+
+    @property
+    def centre(self) -> float:
+        """The median residual of the plan's rows."""
+        return float(self.edges[N_BINS // 2])
+
+    @property
+    def variance(self) -> float:
+        """About that of the residuals, were they without outliers."""
+        return 1.3 * self.width**2
 
     def counted(self, signals: Array, codes: Array, residuals: Array, sides: Array, weights: Array) -> Array:
         """The `counts` of other rows, which have columns x rows of the grid's codes."""
@@ -68,6 +83,7 @@ class Spread:
         unplanned = np.vstack([np.zeros(signals.shape, bool), unplanned])
         masses = np.zeros((signals.shape[1], N_BINS + 2))
         _add_shares(self.trees.stops(self._coded(signals, codes), unplanned), self._shares, masses)
+        _bend(masses, _KNOTS, self.reached)
         return masses
 
     def check(self, n_signals: int, n_columns: int) -> None:
@@ -75,6 +91,8 @@ class Spread:
         checks.require(len(self.cuts) == n_signals and self.width > 0 and 0 <= self.trust <= 1, "spread")
         for values, size in ((self.edges, N_BINS + 1), *((own, min(own.size, 254)) for own in self.cuts)):
             checks.floats(values, size)
+        checks.counts(self.reached, len(_KNOTS), most=1)
+        checks.rising(self.reached)
         checks.rising(self.edges)
         self.trees.check(n_signals + n_columns)
         checks.counts(self.counts, self.trees.starts[-1], N_BINS + 2)
@@ -83,7 +101,7 @@ class Spread:
     def _shares(self) -> Array:
         """Nodes x masses, over the number of trees."""
         counts = self.trees.node_totals(self.counts)
-        prior = np.diff(stdtr(_PRIOR_DOF, (self.edges - self.edges[N_BINS // 2]) / self.width))
+        prior = np.diff(stdtr(_PRIOR_DOF, (self.edges - self.centre) / self.width))
         inner = (counts[0, 1:-1].sum() + 0.1) / (counts[0].sum() + 0.1)
         overall = counts[0] + _PRIOR_ROWS * np.append(0, np.append(inner * prior, 0))
         overall[[0, -1]] *= 1 + _PRIOR_ROWS / (counts[0].sum() + 0.1)
@@ -91,6 +109,22 @@ class Spread:
         own = counts + _ROWS_OF_ALL_IN_A_CELL * overall
         trust = self.trust * counts[0].sum() / (counts[0].sum() + _PRIOR_ROWS)
         return (trust * own / own.sum(axis=1, keepdims=True) + (1 - trust) * overall) / len(self.trees.roots)
+
+    def _reached(self, lesson: Lesson, cells: Array, bins: Array, is_shaping: Array) -> Array:
+        """Each row is ranked by the other folds' counts, in the partitions that it did not shape."""
+        is_inner, below = (bins > 0) & (bins <= N_BINS), _ROWS_OF_NO_BEND * _KNOTS
+        for fold in range(lesson.n_folds):
+            own = lesson.folds == fold
+            counts = (self.counts - self._counted(cells[:, own], bins[own], lesson.weights[own])).clip(0)
+            sums = replace(self, counts=counts)._shares[self.trees.is_leaf, :-1].cumsum(axis=1)
+            rows = np.flatnonzero(own & is_inner)
+            none, less, upto, every = (
+                (sums[cells[:, rows], end] * ~is_shaping[:, rows]).sum(axis=0)
+                for end in (0, bins[rows] - 1, bins[rows], N_BINS)
+            )
+            within = (none + _KNOTS[:, None] * (every - none) - less) / np.maximum(upto - less, 1e-300)
+            below = below + within.clip(0, 1) @ lesson.weights[rows]
+        return below / below[-1]
 
     def _coded(self, signals: Array, codes: Array) -> Array:
         coded = [1 + np.searchsorted(cuts, own) for cuts, own in zip(self.cuts, signals, strict=True)]
@@ -145,3 +179,17 @@ def _add_shares(stops: Array, shares: Array, masses: Array) -> None:
             own = shares[stops[t, i]]
             for k in range(len(own)):
                 masses[i, k] += own[k]
+
+
+@kernel
+def _bend(masses: Array, knots: Array, reached: Array) -> None:
+    for i in range(len(masses)):
+        total, below, bent, j = 1e-300, 0.0, 0.0, 0
+        for k in range(1, masses.shape[1] - 1):
+            total += masses[i, k]
+        for k in range(1, masses.shape[1] - 1):
+            below += masses[i, k] / total
+            while j < len(knots) - 2 and below > knots[j + 1]:
+                j += 1
+            upto = reached[j] + (reached[j + 1] - reached[j]) * (below - knots[j]) / (knots[j + 1] - knots[j])
+            masses[i, k], bent = total * max(upto - bent, 0.0), upto

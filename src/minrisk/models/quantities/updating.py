@@ -157,6 +157,7 @@ def _counts(model: Regressor, table: Any, labels: Amounts) -> Array:
     signals, scale = model.signals(table), model.scale
     residuals = scale.forward(scale.smoothed(labels.values, np.asarray(table.positions))) - signals[0]
     residuals /= 1 - model.adjustment.leverages(model.grid, table, np.minimum(labels.weights, 1))
+    residuals = model.spread.centre + (residuals - model.spread.centre) / model.widening(table)
     codes, sides = model.grid.codes(table), scale.sides(labels.values)
     return model.spread.counted(signals, codes, residuals, sides, labels.weights)
 

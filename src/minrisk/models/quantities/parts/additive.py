@@ -77,8 +77,8 @@ class Design:
         solved, by_fold = self._solved(moments, precisions)[:, :, 0], np.empty((len(moments), len(z)))
         for _, rows, design in self._blocks:
             by_fold[:, rows] = solved @ design.T
-        held_out = by_fold[self._lesson.folds, np.arange(len(z))]
-        return Learnt(Additive(self.functions, whole[:-1].copy()), float(whole[-1]), held_out), by_fold
+        part = Additive(self.functions, whole[:-1].copy())
+        return Learnt(part, float(whole[-1]), *self._lesson.held_out(by_fold)), by_fold
 
     @property
     def _rough(self) -> Array:

@@ -12,6 +12,7 @@ from minrisk.tables.table import Table
 from minrisk.terms.binned.grid import Grid
 
 LINE, RAMP, LEVEL = range(3)
+TREND = "trend"  # the view that stands a later date in the past, and so has no functions
 _MOST_FUNCTIONS, _MOST_RAMPS = 700, 24
 _REACH = 1.0  # how far a line goes on beyond the rows, in widths of their range
 
@@ -40,7 +41,8 @@ class Functions:
         )
         for j, values in enumerate(grid.numbers(sample) if grid.numeric else ()):
             values = values[~np.isnan(values)]
-            if len(values) and (low := values.min()) < (high := values.max()):
+            is_trend = j in grid.views and grid.views[j].name == TREND
+            if len(values) and not is_trend and (low := values.min()) < (high := values.max()):
                 first, last = np.quantile(values, [0.005, 0.995], method="nearest")
                 first, last = (low, high) if first == last else (first, last)
                 reach = _REACH * (last - first)

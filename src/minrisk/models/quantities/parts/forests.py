@@ -86,15 +86,14 @@ def boosted(lesson: Lesson, residuals: Array) -> Learnt | None:
     codes, everyone = lesson.grid.codes(lesson.table), np.arange(lesson.table.n_rows)
     by_row = np.ascontiguousarray(codes.T)
     boosters = [_Booster(lesson, by_row, own, fold) for fold, own in enumerate(residuals)]
-    first = best = latest = residuals[lesson.folds, everyone]
-    losses, n_trees = [lesson.mean(np.abs(first))], 0
+    best, losses, n_trees = residuals, [lesson.mean(np.abs(residuals[lesson.folds, everyone]))], 0
     while len(losses) <= _MOST_ROUNDS and (
         len(losses) < 3 or losses[-1] < (1 - 2 * _LEAST_GAIN) * losses[-3]
     ):
         advance = partial(_Booster.advance, limit=_OUTLYING * losses[-1])
         list(in_threads(advance, boosters, lesson.n_jobs if len(everyone) > 4000 else 1))
-        latest = np.choose(lesson.folds, [booster.residuals for booster in boosters])
-        losses.append(lesson.mean(np.abs(latest)))
+        latest = np.array([booster.residuals for booster in boosters])
+        losses.append(lesson.mean(np.abs(latest[lesson.folds, everyone])))
         if losses[-1] < min(losses[:-1]):
             best, n_trees = latest, len(boosters[0].grown)
     if not n_trees:
@@ -105,7 +104,8 @@ def boosted(lesson: Lesson, residuals: Array) -> Learnt | None:
         cells = trees.cells(np.ascontiguousarray(codes[:, block])) + trees.starts[:-1, None]
         sizes += np.bincount(cells.ravel(), minlength=trees.starts[-1])  # type: ignore[assignment]
     steps = np.concatenate([tree.steps[:, 0] for tree in kept])[trees.is_leaf] / len(boosters)
-    return Learnt(*TreeSum.centred(trees, steps, sizes + np.full(len(steps), 0.1)), first - best)
+    part = TreeSum.centred(trees, steps, sizes + np.full(len(steps), 0.1))
+    return Learnt(*part, *lesson.held_out(residuals - best))
 
 
 def partitioned(lesson: Lesson, z: Array) -> Learnt:
@@ -144,4 +144,7 @@ def partitioned(lesson: Lesson, z: Array) -> Learnt:
     )
     trees, means, sizes, others = zip(*in_threads(of_tree, jobs, lesson.n_jobs), strict=True)
     part = TreeSum.centred(Trees.joined(trees), np.concatenate(means) / _PARTITIONS, np.concatenate(sizes))
-    return Learnt(*part, sum(others) / (~is_shaping).sum(axis=0))
+    # One tree in each three judges a row. Alternate threes take opposite signs, which leaves only their noise.
+    wobble = sum(own * (-1) ** (number // 3) for number, own in enumerate(others)) * (2 / 3) ** 0.5
+    n_judges = (~is_shaping).sum(axis=0)
+    return Learnt(*part, sum(others) / n_judges, wobble / n_judges)

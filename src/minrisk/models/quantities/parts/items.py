@@ -48,13 +48,20 @@ class Items(Addend):
         for j in np.unique(columns).tolist():
             yield self.columns[j], np.bincount(rows[columns == j], products[columns == j], table.n_rows)
 
+    def unseen(self, table: Table) -> Iterator[tuple[str, Array]]:
+        """(Column of categories or days, mask of the rows whose value has no coefficient)."""
+        rows, columns, products = self._products(table)
+        for j, name in enumerate(self.categories + self.texts + self.days):
+            if name not in self.texts:
+                yield name, np.bincount(rows, (columns == j) & (products != 0), table.n_rows) == 0
+
     def check(self, grid: Grid) -> None:
         checks.require(self.keys.dtype == np.uint64 and self.keys.size, "items")
         checks.floats(self.coefficients, *self.keys.shape)
         checks.rising(self.keys)
 
-    def learnt(self, lesson: Lesson, residuals: Array) -> Learnt | None:
-        """By the ridge that does best on the first fold. None if no item recurs."""
+    def learnt(self, lesson: Lesson, residuals: Array) -> tuple[Learnt, Array] | None:
+        """As `Design.learnt`, by the ridge that does best on the first fold. None if no item recurs."""
         rows, _, items, amounts = self._entries(lesson.table)
         keys, inverse, counts = np.unique(items, return_inverse=True, return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[: min(_MOST_ITEMS, np.count_nonzero(counts > 1))])
@@ -67,7 +74,8 @@ class Items(Addend):
         errors = (lesson.weights * is_tested[:, 0]) @ (trials - residuals[:, None]) ** 2
         solved = _ridge(design, weights, residuals, np.array(_RIDGES[errors.argmin()]))
         part = Items(self.categories, self.texts, self.days, self.counts, keys[kept], solved[:, -1].copy())
-        return Learnt(part, 0.0, (design @ solved)[is_tested])
+        by_fold = (design @ solved[:, :-1]).T
+        return Learnt(part, 0.0, *lesson.held_out(by_fold)), by_fold
 
     def _products(self, table: Table) -> tuple[Array, Array, Array]:
         rows, columns, items, amounts = self._entries(table)

@@ -16,7 +16,7 @@ from minrisk.terms.binned.grid import Grid
 
 ADDITIVE, ITEMS, BOOSTED, PARTITIONS = "additive", "items", "boosted trees", "random partitions"
 _USUAL = {ADDITIVE: 0.6, ITEMS: 0.8, BOOSTED: 0.6, PARTITIONS: 0.35}
-_PRIOR_PRECISION, _LEAST_WEIGHT = 10.0, 0.02
+_PRIOR_PRECISION, _LEAST_WEIGHT, _MOST_WOBBLE = 10.0, 0.02, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +51,16 @@ class Location:
             part.check(grid)
 
 
-def located(lesson: Lesson, design: Design, items: Items, z: Array) -> tuple[Location, Array]:
-    """The location of z, and its held-out `signals`. Items and boosted trees mend the additive part."""
+def located(lesson: Lesson, design: Design, items: Items, z: Array) -> tuple[Location, Array, float]:
+    """The location of z, its held-out `signals`, and the size of a new row's residual over a held-out one's.
+
+    Items and boosted trees mend the additive part.
+    """
     additive, by_fold = design.learnt(z)
     learnt: dict[str, Learnt | None] = {ADDITIVE: additive}
     residuals = z - by_fold
-    if items.columns:
-        learnt[ITEMS] = items.learnt(lesson, z - additive.held_out)
+    if items.columns and (mended := items.learnt(lesson, z - additive.held_out)):
+        learnt[ITEMS], residuals = mended[0], residuals - mended[1] * (items.columns != items.days)
     if lesson.grid.columns:
         learnt[BOOSTED] = boosted(lesson, residuals)
         learnt[PARTITIONS] = partitioned(lesson, z.clip(*np.quantile(z[lesson.weights > 0], [0.002, 0.998])))
@@ -65,7 +68,10 @@ def located(lesson: Lesson, design: Design, items: Items, z: Array) -> tuple[Loc
     values = {name: own.held_out - own.constant for name, own in found.items()}
     constant, weights = _weighed(lesson, values, z)
     location = Location(constant, {name: found[name].part for name in weights}, weights)
-    return location, location.combined(values, len(z))
+    signals = location.combined(values, len(z))
+    wobble = sum((weight * found[name].wobble for name, weight in weights.items()), np.zeros(len(z)))
+    share = lesson.mean(np.abs(wobble)) / (lesson.mean(np.abs(z - signals[0])) + 1e-300)
+    return location, signals, (1 - min(share, _MOST_WOBBLE) ** 2) ** 0.5
 
 
 def _weighed(lesson: Lesson, values: dict[str, Array], z: Array) -> tuple[float, dict[str, float]]:

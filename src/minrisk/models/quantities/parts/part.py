@@ -44,14 +44,25 @@ class Lesson(NamedTuple):
         """Some may have no weight."""
         return int(self.folds.max()) + 1
 
+    def held_out(self, by_fold: Array) -> tuple[Array, Array]:
+        """From folds x rows of each fold's model: the value of a row's own, and a wobble from two others'."""
+        own, first, second = (
+            np.take_along_axis(by_fold, (self.folds[None] + step) % len(by_fold), 0)[0] for step in range(3)
+        )
+        return own, (first - second) * np.sqrt((1 - 1 / len(by_fold)) / 2) * (len(by_fold) > 2)
+
     def mean(self, values: Array) -> float:
         """Weighted."""
         return float(np.average(values, weights=self.weights))
 
 
 class Learnt(NamedTuple):
-    """A part, the constant that it leaves out, and each row's value with that, had it been held out."""
+    """A part, the constant that it leaves out, and each row's value with that, had it been held out.
+
+    A held-out value comes from fewer rows or trees than the part has. `wobble` is a draw of what that adds.
+    """
 
     part: Addend
     constant: float
     held_out: Array
+    wobble: Array
