@@ -12,6 +12,7 @@ import minrisk as mr
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_COMMANDS = "README", "guide", "production", "quantities", "unknown", "tutorial", "tutorial-zh"
 
 
 def blocks(page, language):
@@ -37,9 +38,7 @@ def test_python_examples_run(page, scratch):
 
 
 @pytest.mark.parametrize(
-    "page",
-    [ROOT / "README.md", *(ROOT / "docs" / f"{name}.md" for name in ("guide", "production", "quantities", "unknown", "tutorial", "tutorial-zh"))],
-    ids=lambda page: page.name,
+    "page", [page for page in PAGES if page.stem in WITH_COMMANDS], ids=lambda page: page.name
 )
 def test_commands_run(page, scratch, run):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()

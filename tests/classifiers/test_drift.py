@@ -90,6 +90,7 @@ def test_the_figures():
         (pl.col("rate") * 100, "'rate' is on another scale"),
         (pl.col("rate") / 100, "'rate' is on another scale"),
         (pl.col("income") / 1000, "'income' is on another scale"),
+        (pl.col("rate") * 12, "'rate' is on another scale"),
         (pl.col("late") * 100, "'late' is on another scale"),
         (pl.lit(None).alias("income"), "'income' is empty in every row"),
         (pl.lit(None).alias("shop"), "'shop' is empty in every row"),

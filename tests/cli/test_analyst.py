@@ -98,6 +98,7 @@ def test_the_list(run, book, tmp_path):
     assert listed["expected_saving"].to_list() == approx([*worth[:30], *[0] * (N - 30)])
     assert (listed["note"] == "no room for call").arg_true().to_list() == list(range(30, (worth > 0).sum()))
     assert listed[30, "reasons"].startswith("No room for call (expected gain")
+    assert "The odds of leaves are" in listed[30, "reasons"]
     assert not listed["reasons"].str.contains(r"00:00|bill is \d+\.\d{3}").any()
 
     sheet = openpyxl.load_workbook(out).active
@@ -139,3 +140,14 @@ def test_the_report_in_chinese_numbers_rows_as_the_sheet_does(run, book, tmp_pat
     )
     words = set(re.findall(r"[A-Za-z]{2,}", re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page)))
     assert words <= {"book", "xlsx", "status", "leaves", "stays", "call", "skip", "id", "bill", "joined"}
+
+
+def test_doing_nothing_is_neither_a_spend_nor_a_test(book):
+    table = mr.read_table(book)
+    model = mr.NaiveBayes().fit(table, "status")
+    cheap = mr.Loss.from_matrix([[10, 1], [50, 2]], actions=["call", "skip"], truths=["leaves", "stays"])
+    listed = mr.worklist(model, table, cheap, budget=mr.Budget(50, {"call": 5}), tests={"bill": 0})
+    assert listed["action"][:10].to_list() == ["call"] * 10
+    assert listed["expected_saving"].to_numpy() == approx(
+        (39 * listed["p_leaves"].to_numpy() + 1) * (np.arange(N) < 10)
+    )

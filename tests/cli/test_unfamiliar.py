@@ -80,7 +80,7 @@ def test_python_notices_what_the_command_does():
     model, new = mr.NaiveBayes().fit(old, np.arange(100) % 2), {"rate": [6, 12], "shop": ["web", "phone"]}
     with pytest.warns(mr.MinriskNote) as notes:
         decisions = model.decide(new, reasons=1)
-    scale, unseen = (str(each.message) for each in notes)
+    scale, unseen = sorted(str(each.message) for each in notes)
     assert "'shop' has values that training never saw, such as 'phone'. Ask for reasons" in unseen
     assert "'rate' is on another scale than in training: about 6 here" in scale
     assert ["shop is phone" in reason for reason in decisions.reasons] == [False, True]

@@ -139,3 +139,13 @@ def test_the_report_on_a_saved_model(run, model, tmp_path):
         assert "These columns have moved: x." in text
         assert "<th>street</th>" in text
         assert ("Chance could explain" in text) == ("--against" in flags)
+
+
+def test_scoring_the_training_rows_says_so(run, tmp_path):
+    rows, path, data = loans(400, 6), tmp_path / "m.model", tmp_path / "rows.csv"
+    rows.write_csv(data)
+    assert run("fit", data, "--target", "y", "-o", path).code == 0
+    assert run("score", path, data).out.startswith("400 training rows")
+    model = mr.load(path)
+    assert [finding.kind for finding in mr.score(model, rows.reverse(), "y").findings_] == ["seen"]
+    assert mr.score(model, loans(400, 7), "y").findings_ == []

@@ -52,7 +52,7 @@ class Comparison(Printable):
         ]
         verdict = f"{self.better} is better." if self.better else "Chance could explain the difference."
         return (
-            f"{len(self.a.rows):,} held-out rows; {self.a.method}\n\n"
+            f"{(self.a if self.b.is_held_out else self.b).heading}\n\n"
             f"{text_table(['', f'{measure} per case', 'claimed', 'log loss'], rows)}\n\n"
             f"{' less '.join(self.names)}: {figure(stated(self.difference))}, "
             f"paired {interval_text(map(stated, self.interval))}\n"

@@ -1,6 +1,6 @@
 """Judging a fitted model on new rows, with their labels or without."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,10 @@ from minrisk.evaluation.monitoring import Outlook, Score
 from minrisk.evaluation.segments import segment_table
 from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
-from minrisk.models.observations.examples import Examples
+from minrisk.models.explaining.findings import Finding, left_out
+from minrisk.models.fitting.passes import drawn
+from minrisk.models.fitting.survey import fingerprint, likeness_of
+from minrisk.models.observations.examples import Batches, Examples
 from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.models.watching.feed import FeedCheck
 from minrisk.tables.table import Table
@@ -105,7 +108,7 @@ class Trial:
                 columns=model.schema.used if model else table.names,
                 last_model=model if predicted.classes == classes else None,
                 last_fold=slice(0, len(rows)),
-                findings_=[],
+                findings_=[*_seen(model, labelled), *left_out(model)] if model else [],
                 drift=self._drift(model),
                 by=self.by and self.by.rows(which),
             )
@@ -131,6 +134,16 @@ def _classes(labelled: Examples, models: tuple[Predicted, ...]) -> tuple[Any, ..
     if new := classes[len(known) :]:
         note(f"The model never met {listed(map(repr, new))}, and gives that probability 0.")
     return classes
+
+
+def _seen(model: Classifier, labelled: Examples) -> Iterator[Finding]:
+    """If the rows are a batch that the model was fitted or updated on."""
+    schema, held = model.schema, model.census.batches
+    is_readable = not schema.is_named or set(schema.used) <= set(labelled.table.names)
+    if held and is_readable and np.count_nonzero(labelled.codes >= 0) <= (model.history.n_rows or 0):
+        sample = drawn(model.recipe, Batches.of(labelled))
+        if set(fingerprint(sample, likeness_of(sample, schema))) & set(held):
+            yield Finding("seen", (), sentence("findings.seen"))
 
 
 def _clusters(groups: Array) -> Array:

@@ -50,6 +50,16 @@ class Tested(Printable):
         return tuple(name for finding in self.findings_ if finding.kind == "leak" for name in finding.columns)
 
     @property
+    def is_held_out(self) -> bool:
+        """False if the model is known to have been fitted on these rows."""
+        return all(finding.kind != "seen" for finding in self.findings_)
+
+    @property
+    def heading(self) -> str:
+        """The rows, and how they were tested."""
+        return f"{len(self.rows):,} {'held-out' if self.is_held_out else 'training'} rows; {self.method}"
+
+    @property
     def loss(self) -> float:
         """The loss incurred."""
         return self.mean(self.losses)

@@ -38,7 +38,7 @@ def evaluation_text(e: Evaluation) -> str:
     ]
     saving = f"Saving over always {e.constant_action}: {figure(e.saving)}, {interval_text(e.saving_interval)}"
     parts = [
-        f"{len(e.rows):,} held-out rows; {e.method}",
+        e.heading,
         text_table(["", f"{e.loss_table.measure} per case", ""], [(a, stated(b), c) for a, b, c in losses]),
         text_table(["action \\ truth", *map(str, e.classes)], confusion),
         "\n".join([saving, *prices, f"Log loss {e.log_loss:.4g}; accuracy {e.accuracy:.1%}"]),

@@ -23,7 +23,8 @@ def worklist(policy: Policy, batches: Iterable[tuple[Table, Decisions, pl.DataFr
     for table, decisions, beside in batches:
         risks, actions = decisions.risks, decisions.actions
         if idle is None:
-            limited = limited_actions(decisions, None)
+            tests = range(policy.tests.first, len(actions)) if policy.tests else ()
+            limited = [*limited_actions(decisions, policy.rule.budget), *tests]
             idle = idle_action(loss.values(table.n_rows, table), policy.classifier.priors, limited)
         saving, is_idle = risks[:, idle] - decisions.risk, decisions.choice == idle
         missed = risks[:, idle] - np.delete(risks, idle, axis=1).min(axis=1, initial=np.inf)

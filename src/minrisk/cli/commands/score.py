@@ -36,7 +36,8 @@ def score(
 ) -> None:
     """Judge a saved model on new rows, without refitting.
 
-    Gives the realised against the claimed loss, calibration and drift. Without labels, it gives the drift and the claimed loss.
+    Gives the realised against the claimed loss, calibration and drift. Without labels, it gives the drift
+    and the claimed loss.
 
     Example: minrisk score loans.model repaid_this_month.csv --by purpose --against old.model
     """

@@ -22,7 +22,7 @@ _MOST_COLUMNS = 5000
 
 @dataclass(frozen=True, repr=False)
 class Finding(Printable):
-    """`kind` is "leak", "repeats", "no_signal" or "left_out"."""
+    """`kind` is "leak", "repeats", "no_signal" or "left_out", or of a score "seen"."""
 
     kind: str
     columns: tuple[str, ...]

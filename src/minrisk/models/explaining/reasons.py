@@ -44,6 +44,8 @@ def reasons_for(
     table, everyone = classifier.aligned(table), np.arange(table.n_rows)
     rival, directions = rivals(decisions), directions_of(posterior, costs, decisions)
     texts, is_displaced = [], displaced(decisions)
+    # A row that only lacked room is explained by what spoke for the action that it missed.
+    directions[is_displaced & (rival == decisions.risks.argmin(axis=1))] *= -1
     for block, rows, contributions in explained(classifier, table):
         evidence = _evidence(classifier, rows, contributions, directions[block], n_reasons, t)
         for row, found, odd in zip(everyone[block], evidence, oddities(classifier, rows, t), strict=True):

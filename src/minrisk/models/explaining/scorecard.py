@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from minrisk.compute.jit import Array
 from minrisk.display import Printable, text_table
+from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 
 _MOST_PRINTED = 30
@@ -47,6 +48,11 @@ class Scorecard(Printable):
         return "\n\n".join(sections)
 
 
+def _label(cell: Any) -> str:
+    """A range stays a `Sentence`, so that a report can say it in its own language."""
+    return sentence("scorecard.missing") if cell is None else cell if isinstance(cell, str) else str(cell)
+
+
 def scorecard(classifier: Classifier) -> Scorecard:
     """Of a model without interactions. The columns of widest range come first, and silent ones not at all."""
     summed: dict[str, dict[Any, Array]] = {}
@@ -59,7 +65,7 @@ def scorecard(classifier: Classifier) -> Scorecard:
     for title in sorted((title for title in summed if spans[title]), key=lambda title: -spans[title]):
         cells = sorted(summed[title], key=lambda cell: cell is None)
         cells = cells if summed[title][None].any() else cells[:-1]
-        labels = ["(missing)" if cell is None else str(cell) for cell in cells]
+        labels = [_label(cell) for cell in cells]
         for k, name in enumerate(classifier.classes[1:], 1):
             tables.append(PointsTable(title, name, labels, [float(summed[title][cell][k]) for cell in cells]))
     base = (classifier.baseline[1:] - classifier.baseline[0]).tolist()

@@ -113,7 +113,7 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
         tails = [((sizes <= bar).sum(), profile.share_below(bar)) for bar in bars]
     is_narrow = np.log(quartiles[3] / quartiles[1]) < 0.7 * profile.spread
     factor, share = max(quartiles[2] / usual, usual / quartiles[2]), tails[-1][1]
-    is_in_range = factor < _SURE_FACTOR and len(profile.edges) > 8 and share > 0.001
+    is_in_range = factor < _SURE_FACTOR and profile.spans(quartiles[2])
     if is_in_range or (is_narrow and share > 0.01):
         return None
     doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows

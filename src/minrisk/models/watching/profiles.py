@@ -94,6 +94,11 @@ class NumberProfile(Profile):
         low, high = least[_at_shares(least, self.counts[1:] * (least > 0), [0.25, 0.75])]
         return float(np.log(high / low)) if low else 0.0
 
+    def spans(self, size: float) -> bool:
+        """Whether training had bins of both smaller and larger sizes."""
+        sizes = np.abs(self.edges)
+        return bool((sizes < size).any() and (sizes > size).any())
+
     def share_above(self, size: float) -> float:
         """At most about what share of the values are as large: by Markov's bound, or else from the bins."""
         if not len(self.edges):
