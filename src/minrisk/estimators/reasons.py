@@ -17,15 +17,15 @@ def reasons(
     loss: Loss | None = None,
     capacity: Any = None,
     prices: Any = None,
-    *,
-    unknown: Any = None,
-    tests: Any = None,
+    **settings: Any,
 ) -> list[str] | Any:
-    """For each row, in words, why `model.decide` chose its action: up to `n` columns, strongest first."""
+    """For each row, in words, why `model.decide` chose its action: up to `n` columns, strongest first.
+
+    `settings` are those of `decide`, such as `unknown`, `tests` or `budget`.
+    """
     if not isinstance(model, BaseClassifier | BaseRegressor):
         raise InputError(f"Reasons need a minrisk classifier or regressor, not a {type(model).__name__}.")
     n = whole("The number of reasons", n, 1, 10**6)
     if isinstance(model, BaseRegressor):
-        refuse_class_settings(unknown=unknown, tests=tests)
-        return model.decide(X, loss, capacity, prices, reasons=n).reasons
-    return model.decide(X, loss, capacity, prices, unknown=unknown, tests=tests, reasons=n).reasons
+        refuse_class_settings(**{name: settings.pop(name, None) for name in ("unknown", "tests", "priors")})
+    return model.decide(X, loss, capacity, prices, **settings, reasons=n).reasons

@@ -10,6 +10,7 @@ from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.unknown.calibration import calibrated
 from minrisk.models.unknown.completions import CompletionsTerm
+from minrisk.models.unknown.dependence import Dependence
 from minrisk.statistics.counts import Counts, mutual_information, starts_of
 from minrisk.statistics.labels import Labels
 from minrisk.tables.schema import Schema
@@ -53,8 +54,13 @@ def completions_terms(schema: Schema, searched: Grid, sample: Sample) -> list[Te
         lines=np.zeros(0),
         classes=sample.classes,
     )
-    dependence = term.with_statistic(term.summarise(table, labels)).dependence
-    keys, lines = calibrated(dependence, codes.astype(np.int32), labels)
+    cells = codes.astype(np.int32)
+
+    def without(fold: Array) -> Dependence:
+        rest = np.delete(np.arange(len(labels)), fold if len(fold) < len(labels) else [])
+        return term.with_statistic(term.scatter_of(cells.take(rest, axis=1), labels[rest])).dependence
+
+    keys, lines = calibrated(without, cells, labels)
     return [replace(term, keys=keys, lines=lines)]
 
 

@@ -44,7 +44,10 @@ class CompletionsTerm(Term[CellScatter]):
     classes: tuple[Any, ...]
 
     def summarise(self, table: Table, labels: Labels) -> CellScatter:
-        cells = self.grid.codes(table).astype(np.int32)
+        return self.scatter_of(self.grid.codes(table).astype(np.int32), labels)
+
+    def scatter_of(self, cells: Array, labels: Labels) -> CellScatter:
+        """The statistic of columns x rows of int32 cells."""
         coordinates = coordinates_of(cells, self.starts, self.places, starts_of(self.widths))
         return CellScatter.of(cells, self.starts, coordinates, labels, self.by_class)
 

@@ -21,7 +21,8 @@ class Dependence(NamedTuple):
 
     Column j has the cells from `starts[j]`, and the coordinates from `firsts[j]`. `tilts` (classes x cells)
     is log P(cell | class) / N(z | class). There is a matrix of `precisions` for each class, or one for all;
-    log N(z | class) = `constants` + `pulls` . z - z' precision z / 2. `shares` is P(cell | class).
+    log N(z | class) = `constants` + `pulls` . z - z' precision z / 2. `shares` is P(cell | class),
+    and `jumps` how far a cell's evidence about the class is from that of the cell before.
     """
 
     starts: Array
@@ -32,6 +33,7 @@ class Dependence(NamedTuple):
     pulls: Array
     constants: Array
     shares: Array
+    jumps: Array
 
 
 def estimated_dependence(
@@ -55,7 +57,8 @@ def estimated_dependence(
         tilts[:, cells] += 0.5 * (offsets @ np.linalg.inv(covariances[:, own, own]) * offsets).sum(axis=2)
     pulls = (precisions @ means[:, :, None])[:, :, 0]
     constants = -0.5 * ((pulls * means).sum(axis=1) + log_volumes)
-    arrays = starts, firsts, places, tilts, precisions, pulls, constants, shares
+    jumps = np.abs(np.diff(shares / shares.sum(axis=0).clip(1e-300), prepend=0)).sum(axis=0)
+    arrays = starts, firsts, places, tilts, precisions, pulls, constants, shares, jumps
     return Dependence(*map(np.ascontiguousarray, arrays))
 
 

@@ -146,7 +146,10 @@ def _stratify(
     draws: Array,
     weights: Array,
 ) -> None:
-    """A lone column needs no chance. Each cell is a completion, or else each run of cells has its median."""
+    """A lone column needs no chance. Each cell is a completion, or else each run of cells has its median.
+
+    Runs end where the evidence jumps, as at a clinical threshold, since no median could stand for both sides.
+    """
     start, width = model.starts[j], model.firsts[j + 1] - model.firsts[j]
     n_cells = model.starts[j + 1] - start
     own, mixed, evened = masses[0, :n_cells], masses[1, :n_cells], masses[2, :n_cells]
@@ -158,18 +161,26 @@ def _stratify(
             for v in range(n_cells):
                 mixed[v] += own[v] * (chances[k] / total)
                 evened[v] += own[v] * (np.sqrt(chances[k]) / total)
-    v, left = 0, evened.sum()
+    hurdles = own
+    hurdles[:2] = 0
+    for v in range(2, n_cells):
+        hurdles[v] = model.jumps[start + v] ** 2 * np.sqrt(min(evened[v - 1], evened[v]))
+    scale = evened.sum() / (hurdles.sum() + 1e-300)
+    for v in range(n_cells):
+        hurdles[v] *= scale
+    v, left = 0, evened.sum() + hurdles.sum()
     for s in range(len(weights)):
         while v < n_cells and mixed[v] == 0:
             v += 1
         if v == n_cells:
             break
+        left -= hurdles[v]
         first, taken, fair, to_come = v, evened[v], left / (len(weights) - s), len(weights) - s - 1
         weights[s] = mixed[v]
         v += 1
         # A gap is no neighbour of the lowest value, so it stays alone.
-        while first and n_cells - v > to_come and (taken + evened[v] / 2 < fair or not to_come):
-            taken, weights[s] = taken + evened[v], weights[s] + mixed[v]
+        while first and n_cells - v > to_come and (taken + hurdles[v] + evened[v] / 2 < fair or not to_come):
+            taken, weights[s] = taken + hurdles[v] + evened[v], weights[s] + mixed[v]
             v += 1
         left, below = left - taken, mixed[first]
         while below < weights[s] / 2 and first < v - 1:

@@ -22,7 +22,7 @@ from minrisk.tables.table import Names, Table
 from minrisk.terms.term import Term
 
 Posterior = Callable[[Table], Array]  # of each row as it stands
-N_COMPLETIONS, N_OUTCOMES = 12, 24
+N_COMPLETIONS, N_OUTCOMES = 8, 16
 _CELLS_AT_ONCE = 1 << 19
 
 
