@@ -127,3 +127,12 @@ def test_the_bootstrap_flag(run, tmp_path):
     found = json.loads(run("estimate", data, "--column", "a", "--bootstrap", "90%", "--json").out)
     expected = mr.bootstrap(TABLE["a"], "quantile", q=0.9)
     assert found["groups"][0]["bootstrap"]["interval"] == approx(expected.interval)
+
+
+@pytest.mark.parametrize(
+    ("X", "case"),
+    [([[1.0], [2.0], [4.0], [6.0]], 3), (["buy it now", "buy more", "see you", "see it"], "buy")],
+)
+def test_a_lone_value_is_a_case(X, case):
+    model = mr.NaiveBayes(columns="text" if case == "buy" else None).fit(X, list("aabb"))
+    assert list(model.working(case).posterior.values()) == approx(model.predict_proba([[case]])[0])

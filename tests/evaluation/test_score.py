@@ -149,3 +149,12 @@ def test_scoring_the_training_rows_says_so(run, tmp_path):
     model = mr.load(path)
     assert [finding.kind for finding in mr.score(model, rows.reverse(), "y").findings_] == ["seen"]
     assert mr.score(model, loans(400, 7), "y").findings_ == []
+
+
+def test_a_feature_may_also_weigh_and_split_however_it_is_spelled(run, model, tmp_path):
+    rows = loans(300, 8)
+    expected = np.average(paid(model, rows), weights=rows["amount"])
+    assert mr.score(model, rows, "y", sample_weight="amount").loss == pytest.approx(expected)
+    model.save(path := tmp_path / "m.model"), rows.rename(str.upper).write_csv(data := tmp_path / "new.csv")
+    figures = json.loads(run("score", path, data, "--weight", "amount", "--by", "shop", "--json").out)
+    assert (figures["loss"], len(figures["segments"])) == (pytest.approx(expected), 2)

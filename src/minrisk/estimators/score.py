@@ -82,18 +82,21 @@ def _scored(
         by = as_column(by, "by")
     trial = Trial(table=table, loss=loss_of(models, loss), by=by, capacity=capacity, budget=budget)
     features, *parts = taken_out(X, y, sample_weight, groups)
-    predicted = [_predicted(model, features) for model in models]
+    predicted = [_predicted(model, X, features) for model in models]
     if y is None:
         return list(map(trial.outlook, predicted))
     return trial.scores(Examples.of(features, *parts, known=predicted[0].classes), *predicted)
 
 
-def _predicted(model: Any, X: Any) -> Predicted:
+def _predicted(model: Any, X: Any, features: Any) -> Predicted:
+    """A model that finds its columns by name may also read those of the weights and the groups."""
     if isinstance(model, BaseClassifier):
-        return Predicted.by(model._core, as_table(X), model.n_jobs)
+        return Predicted.by(
+            model._core, as_table(X if model._core.schema.is_named else features), model.n_jobs
+        )
     if not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
         raise InputError(
             f"Scoring needs a fitted classifier that gives probabilities, not this {type(model).__name__}. "
             "Use evaluate, which fits it on folds."
         )
-    return Predicted(*as_posterior(model.predict_proba(X), model.classes_))
+    return Predicted(*as_posterior(model.predict_proba(features), model.classes_))

@@ -38,6 +38,10 @@ def scored_file(
     texts = {name for each in priced for name in each.text_columns}
     tables = [stacked([t for t, _ in Cases(file, model, others, texts, target)]) for model in models]
     table = tables[0]
+    position = Matcher(table.names)  # the model's own columns have its spelling
+    target, by, weight, groups = (
+        name and table.names[position(name)] for name in (target, by, weight, groups)
+    )
     trial = Trial(
         table=table, loss=loss, by=table.select((by,)) if by else None, capacity=capacity, budget=budget
     )
