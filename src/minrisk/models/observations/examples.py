@@ -55,7 +55,7 @@ class Examples:
         weights = None if sample_weight is None else _checked_weights(sample_weight, table.n_rows)
         units = None if groups is None else _group_keys(groups, table.n_rows)
         if isinstance(known, OneClass):
-            amounts = np.array(column.numbers(column.names)[:, 0], float) + 0.0
+            amounts = _amounts(column)
             is_out = np.isnan(amounts) | (weights is not None and weights == 0)
             n_unlabelled = int(np.isnan(amounts).sum())
             return cls(table, QUANTITY, -is_out.astype(np.int32), weights, n_unlabelled, units, amounts)
@@ -139,6 +139,17 @@ def taken_out(X: Any, *parts: Any) -> tuple[Any, ...]:
 def label_counts(labels: Table) -> dict[Any, int]:
     """How many rows have each label as it is written."""
     return level_counts(labels, labels.names[0])
+
+
+def _amounts(column: Table) -> Array:
+    column = column if column.is_named and column.names[0] else column.renamed(("y",))
+    try:
+        return np.array(column.numbers(column.names)[:, 0], float) + 0.0
+    except InputError as error:
+        cause = str(error).partition(" Correct or empty")[0]
+        raise InputError(
+            f"The outcomes of a quantity must be numbers. {cause} If they are classes, use a classifier."
+        ) from None
 
 
 def _label_categories(column: Table, known: tuple[Any, ...]) -> Categories:

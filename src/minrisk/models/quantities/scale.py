@@ -8,7 +8,7 @@ from minrisk.compute.jit import Array
 from minrisk.errors import InputError
 
 _LARGEST = 1e150  # leaves room for squares
-_FEWEST_AT_A_BOUND, _SHARE_AT_A_BOUND = 5, 0.01
+_FEWEST_AT_AN_ATOM, _FEWEST_AT_A_BOUND, _SHARE_AT_A_BOUND = 5, 10, 0.01
 _GOLDEN = 0.6180339887498949
 
 
@@ -41,14 +41,18 @@ class Scale:
             raise InputError("The outcomes are too large to add up. Give them in larger units.")
         distinct, counts = np.unique(values, return_counts=True)
         whole = bool((distinct % 1 == 0).all() and np.abs(distinct).max() < 1e12)
-        # At a bound, outcomes pile up: it has more rows than the values next to it.
-        piled = [
-            bool(own[0] >= max(_FEWEST_AT_A_BOUND, _SHARE_AT_A_BOUND * len(values), own[1:4].max(initial=0)))
-            for own in (counts, counts[::-1])
-        ]
+        # At an atom, outcomes pile up: it has more rows than the values next to it. An end that many rows
+        # reach and none passes is a bound even without that.
+        fewest = max(_FEWEST_AT_AN_ATOM, _SHARE_AT_A_BOUND * len(values))
+        piled = [bool(own[0] >= max(fewest, own[1:4].max(initial=0))) for own in (counts, counts[::-1])]
+        is_bound = counts[[0, -1]] >= max(_FEWEST_AT_A_BOUND, fewest)
         atoms = piled[0] or bool(distinct[0] == 0 and counts[0] > 1), piled[1] and len(distinct) > 1
-        low = float(distinct[0]) if atoms[0] else 0.0 if distinct[0] >= 0 else None
-        high = float(distinct[-1]) if atoms[1] else _ceiling(values, whole)
+        low = float(distinct[0]) if atoms[0] or is_bound[0] else 0.0 if distinct[0] >= 0 else None
+        high = (
+            float(distinct[-1])
+            if atoms[1] or (is_bound[1] and len(distinct) > 1)
+            else _ceiling(values, whole)
+        )
         ends = low if atoms[0] else None, high if atoms[1] else None
         unit = float(np.abs(values - values.mean()).mean()) or max(abs(float(distinct[0])) * 1e-9, 1e-100)
         plain = cls(float(np.median(values)), unit, 1.0, low, high, ends, whole)
@@ -132,6 +136,6 @@ def _ceiling(values: Array, whole: bool) -> float | None:
     """Shares and percentages show themselves by crowding under 1 or 100."""
     for top in (100.0,) if whole else (1.0, 100.0):
         near = np.count_nonzero(values > 0.95 * top)
-        if values.min() >= 0 and values.max() <= top and near >= max(_FEWEST_AT_A_BOUND, len(values) / 200):
+        if values.min() >= 0 and values.max() <= top and near >= max(_FEWEST_AT_AN_ATOM, len(values) / 200):
             return top
     return None

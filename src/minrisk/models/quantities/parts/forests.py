@@ -144,7 +144,7 @@ def partitioned(lesson: Lesson, z: Array) -> Learnt:
     )
     trees, means, sizes, others = zip(*in_threads(of_tree, jobs, lesson.n_jobs), strict=True)
     part = TreeSum.centred(Trees.joined(trees), np.concatenate(means) / _PARTITIONS, np.concatenate(sizes))
-    # One tree in each three judges a row. Alternate threes take opposite signs, which leaves only their noise.
+    # One tree in each three judges a row. With alternate signs, only their noise is left.
     wobble = sum(own * (-1) ** (number // 3) for number, own in enumerate(others)) * (2 / 3) ** 0.5
     n_judges = (~is_shaping).sum(axis=0)
     return Learnt(*part, sum(others) / n_judges, wobble / n_judges)
