@@ -101,3 +101,17 @@ def test_a_total_that_numpy_worked_out():
         "b",
         "a",
     ]
+
+
+@pytest.mark.parametrize("capacity", [{}, {"gift": 9000}, {"gift": 9000, "call": 4000}])
+@pytest.mark.parametrize("is_coarse", [False, True])
+@pytest.mark.parametrize("total", [0, 40, 60_000, 700_000])
+def test_many_rows_come_within_one_of_the_bound_that_the_prices_give(total, is_coarse, capacity):
+    posterior, data = cases(0, 90_000, is_coarse)
+    found, spends = decided(posterior, data, total, capacity=capacity), spends_of(data)
+    prices, price = np.array([found.prices.get(a, 0) for a in LOSS.actions]), found.prices["budget"]
+    bound = (found.risks + prices + price * spends).min(axis=1).sum()
+    bound -= price * total + sum(found.prices[action] * cap for action, cap in capacity.items())
+    assert found.spend.sum() <= total
+    assert all(found.counts[action] <= cap for action, cap in capacity.items())
+    assert -1e-3 <= found.risk.sum() - bound <= np.ptp(found.risks, axis=1).max()

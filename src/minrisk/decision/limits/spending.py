@@ -6,6 +6,7 @@ that overspends and one that does not are both best. A mixture of those two solv
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -17,7 +18,7 @@ from minrisk.decision.limits.capacity import within_limits
 from minrisk.errors import InputError
 
 ROUNDING = 1e-13  # three spends of 0.1 fit a budget of 0.3
-_MOST_TOP_UPS = 4096
+_MOST_TOP_UPS, _SAMPLED_ROWS = 4096, 8192
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,11 @@ class Spending:
         dear, prices = within_limits(self.risks, choice, self.limits, self.tie_order)
         if self._left(dear) >= 0:
             return dear, prices, 0.0
-        cheap = self._best(np.where(np.isinf(self.risks), np.inf, self.spends))[0]
-        if self._left(cheap) < 0:
-            raise InputError(
-                f"The least that these rows can spend is {_chosen(self.spends, cheap).sum():,.10g}, over the "
-                f"budget of {self.total:,.10g}. Every row needs an action: raise the budget or a cap, "
-                "or leave one action without a spend."
-            )
+        cheap = None
+        for price in self._guesses(choice):
+            trial = self._best(self.risks + price * self.spends)[0]
+            cheap, dear = (trial, dear) if self._left(trial) >= 0 else (cheap, trial)
+        cheap = self._cheapest() if cheap is None else cheap
         while True:
             cheap, dear = self._narrowed(cheap, dear)
             trial, prices, price = self._between(cheap, dear)
@@ -49,6 +48,29 @@ class Spending:
                 # Just above the price, so that a row which follows it and is indifferent does not spend.
                 return self._topped_up(self._mixed(cheap, dear)), prices, price * (1 + 1e-9)
             cheap, dear = (trial, dear) if self._left(trial) >= 0 else (cheap, trial)
+
+    def _guesses(self, choice: Array) -> list[float]:
+        """For very many rows, the prices of a sample's share of the budget, made a tenth less and more."""
+        if len(choice) < 10 * _SAMPLED_ROWS:
+            return []
+        rows = np.random.default_rng(0).integers(len(choice), size=_SAMPLED_ROWS)
+        share, prices = _SAMPLED_ROWS / len(choice), []
+        risks, spends = self.risks.take(rows, axis=1), self.spends.take(rows, axis=1)
+        limits = {action: math.ceil(share * limit) for action, limit in self.limits.items()}
+        for total in 0.9 * share * self.total, 1.1 * share * self.total:
+            with suppress(InputError):  # the sample may lack the rows that can go without
+                prices.append(Spending(risks, spends, total, limits, self.tie_order).settled(choice[rows])[2])
+        return prices
+
+    def _cheapest(self) -> Array:
+        cheap = self._best(np.where(np.isinf(self.risks), np.inf, self.spends))[0]
+        if self._left(cheap) < 0:
+            raise InputError(
+                f"The least that these rows can spend is {_chosen(self.spends, cheap).sum():,.10g}, over the "
+                f"budget of {self.total:,.10g}. Every row needs an action: raise the budget or a cap, "
+                "or leave one action without a spend."
+            )
+        return cheap
 
     def _narrowed(self, cheap: Array, dear: Array) -> tuple[Array, Array]:
         """A better pair, sought among the ever fewer rows on which the two differ."""
@@ -68,9 +90,9 @@ class Spending:
         price = max(0.0, _rise(self.risks, dear, cheap) / extra) if extra > 0 else 0.0
         charged = self.risks + price * self.spends
         trial, prices = self._best(charged)
-        ours, theirs = _chosen(charged, trial), _chosen(charged, cheap)
-        noise = 1e-11 * (np.abs(ours) + price * self.spends.max(axis=0))[(trial != cheap) | (dear != cheap)]
-        return trial if extra > 0 and (theirs - ours).sum() > noise.sum() else None, prices, price
+        rows = np.flatnonzero((trial != cheap) | (dear != cheap))
+        noise = 1e-11 * (np.abs(charged[trial[rows], rows]) + price * self.spends[:, rows].max(axis=0)).sum()
+        return trial if extra > 0 and _rise(charged, trial, cheap) > noise else None, prices, price
 
     def _best(self, charged: Array) -> tuple[Array, dict[int, float]]:
         choice, lowest = np.full(charged.shape[1], self.tie_order[0]), charged[self.tie_order[0]].copy()
@@ -125,7 +147,8 @@ def _chosen(values: Array, choice: Array) -> Array:
 
 
 def _rise(values: Array, before: Array, after: Array) -> float:
-    return float((_chosen(values, after) - _chosen(values, before)).sum())
+    rows = np.flatnonzero(before != after)
+    return float((values[after[rows], rows] - values[before[rows], rows]).sum())
 
 
 def _chains(before: Array, after: Array, n_actions: int) -> Iterator[Array]:

@@ -103,7 +103,7 @@ def risks_text(risks: Mapping[Any, float], action: Any, is_gain: bool) -> str:
 
 
 def working(classifier: Classifier, row: Any, loss: Loss | None = None) -> Working:
-    """`row` is a dict of values, a list of them in the columns' order, a lone value, or a table of one row."""
+    """`row` is a dict of values, a list of them in the columns' order, a lone value or a one-row table."""
     row = [row] if np.isscalar(row) else row
     row = row.to_dict() if getattr(row, "ndim", 2) == 1 and hasattr(row, "iloc") else row
     values = list(row.values() if isinstance(row, Mapping) else row if isinstance(row, list | tuple) else [])
