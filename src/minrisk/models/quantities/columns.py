@@ -5,6 +5,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.models.explaining.leaks import leaks
 from minrisk.models.plans.default.calendar import with_times
+from minrisk.models.plans.default.contrasts import with_contrasts
 from minrisk.models.plans.default.screening import MOST_COLUMNS, screened, without_repeats
 from minrisk.models.quantities.parts.basis import TREND
 from minrisk.models.quantities.parts.items import Items
@@ -38,6 +39,7 @@ def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Gri
     fifths = np.searchsorted(np.quantile(labels.values, [0.2, 0.4, 0.6, 0.8]), labels.values)
     bands = Labels(fifths.astype(np.int32), labels.weights, 5)
     grid = with_times(grid, times, sample, bands)
+    grid = with_contrasts(grid, numeric + times, sample, bands)
     grid = grid.having([j for j, name in enumerate(grid.columns) if name not in large])
     grid = without_repeats(grid, sample)
     # The additive part follows a trend in the time itself. That has no bins, so no tree can cut it.

@@ -126,6 +126,7 @@ def _planned(
 
 def _likeliest(scales: list[Scale], values: Array, lesson: Lesson, design: Design) -> Scale:
     """By the Laplace likelihood of the additive part's held-out residuals. A tie goes to the plainer."""
+    values = values.clip(max=np.sort(values)[-2])  # one mistyped outcome would speak for the logarithm
     residuals = design.residuals(np.column_stack([scale.forward(values) for scale in scales]))
     logs = [
         lesson.mean(scale.log_slopes(values)) - np.log(lesson.mean(np.abs(own)) + 1e-12)

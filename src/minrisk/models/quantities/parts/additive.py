@@ -16,6 +16,7 @@ from minrisk.terms.binned.grid import Grid
 
 _ROWS_OF_A_BLOCK, _ROUNDS = 4096, 5
 _ROWS_FOR_OWN_PRECISIONS = 300
+_MOST_DRAWINGS_IN = 10
 _OUTLYING = 4.0  # mean absolute residuals
 
 
@@ -66,10 +67,13 @@ class Design:
 
         This sets `precision`, that of the coefficients over the noise's.
         """
-        for _ in range(2):
+        limit = np.inf
+        for _ in range(_MOST_DRAWINGS_IN):
             rough = self.residuals(z[:, None])[:, 0]
-            limit = _OUTLYING * self._lesson.mean(np.abs(rough))
+            limit, before = _OUTLYING * self._lesson.mean(np.abs(rough)), limit
             z = z - rough + rough.clip(-limit, limit)
+            if limit >= 0.9 * before:
+                break
         moments = self._moments(z[:, None])
         precisions = self._precisions(moments.sum(axis=0)[:, 0], z)
         self.precision = self._products.sum(axis=0) + np.diag(precisions)
