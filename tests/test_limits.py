@@ -99,7 +99,7 @@ def test_columns_of_a_regression():
 
 
 def test_costs_in_a_loss_file(refusal, monkeypatch, examples):
-    monkeypatch.setattr("minrisk.decision.loss_file._MOST_PAIRS", 3)
+    monkeypatch.setattr("minrisk.decision.losses.loss_file._MOST_PAIRS", 3)
     assert "has 4 costs. It needs from 1 to 3" in refusal(*FIT, "--loss", examples / "loss.csv")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision.loss import Loss, as_loss
-from minrisk.decision.loss_table import plain_labels
+from minrisk.decision.losses.loss_table import plain_labels
 from minrisk.decision.rule import Decisions, decide, decide_with_costs
 from minrisk.decision.shift import class_shares
 from minrisk.display import Printable, text_table

@@ -5,10 +5,10 @@ from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from minrisk.decision.amounts import negated, without_percentages
-from minrisk.decision.costs import Cost, as_cost
-from minrisk.decision.loss_table import REJECT, LossTable, missing_pair, plain_labels
-from minrisk.decision.outcome import LINEAR, NAMED, SQUARED, Outcome
+from minrisk.decision.losses.amounts import negated, without_percentages
+from minrisk.decision.losses.costs import Cost, as_cost
+from minrisk.decision.losses.loss_table import REJECT, LossTable, missing_pair, plain_labels
+from minrisk.decision.losses.outcome import LINEAR, NAMED, SQUARED, Outcome
 from minrisk.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Loss(LossTable):
     @classmethod
     def read(cls, path: str | PathLike[str], **options: Any) -> Loss:
         """From a file or sheet headed action,truth,loss (or gain), or a grid. `options` are the reader's."""
-        from minrisk.decision.loss_file import read_pairs
+        from minrisk.decision.losses.loss_file import read_pairs
 
         pairs, is_gain = read_pairs(path, **options)
         return cls.from_pairs(pairs, file=str(path), gain=is_gain)

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.decision.loss_table import plain_labels
+from minrisk.decision.losses.loss_table import plain_labels
 from minrisk.errors import InputError
 
 _MOST_CLASSES = 200

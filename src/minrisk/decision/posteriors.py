@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.loss_table import plain_labels
+from minrisk.decision.losses.loss_table import plain_labels
 from minrisk.errors import InputError, listed
 from minrisk.tables.values.equality import Matcher, in_order
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.costs import parsed, per_row
 from minrisk.decision.loss import Loss
-from minrisk.decision.loss_table import LossTable
-from minrisk.decision.outcome import LINEAR, NAMED, Outcome
+from minrisk.decision.losses.costs import parsed, per_row
+from minrisk.decision.losses.loss_table import LossTable
+from minrisk.decision.losses.outcome import LINEAR, NAMED, Outcome
 from minrisk.errors import InputError, listed
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher

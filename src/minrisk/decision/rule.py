@@ -14,7 +14,7 @@ from minrisk.decision.decisions import Decisions
 from minrisk.decision.limits.allocation import Allocation, Contenders, Limits
 from minrisk.decision.limits.budget import BUDGET, Budget
 from minrisk.decision.limits.settings import by_position, checked_prices
-from minrisk.decision.loss_table import LossTable
+from minrisk.decision.losses.loss_table import LossTable
 from minrisk.decision.posteriors import as_posterior
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.values.equality import Matcher

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.metrics import make_scorer
 
-from minrisk.decision.loss_table import LossTable
+from minrisk.decision.losses.loss_table import LossTable
 from minrisk.decision.posteriors import truth_codes
 from minrisk.decision.rule import decide, incurred, least
 from minrisk.errors import InputError

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from minrisk.decision.loss import Loss
-from minrisk.decision.loss_table import plain_labels
+from minrisk.decision.losses.loss_table import plain_labels
 from minrisk.errors import InputError, MinriskError, note
 from minrisk.estimators.sources import source_of
 from minrisk.models.classifier import Classifier

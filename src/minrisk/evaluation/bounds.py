@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.display import Printable
 from minrisk.errors import InputError
 from minrisk.evaluation.evaluation import Evaluation

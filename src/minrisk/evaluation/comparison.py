@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.display import Printable, text_table
 from minrisk.evaluation.evaluation import Evaluation
 from minrisk.evaluation.wording import interval_text

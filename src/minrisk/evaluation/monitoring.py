@@ -6,9 +6,9 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
+from minrisk.decision.losses.amounts import figure
 from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.evaluation import curves

@@ -8,8 +8,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision import quantities
-from minrisk.decision.amounts import figure
 from minrisk.decision.limits.budget import Budget
+from minrisk.decision.losses.amounts import figure
 from minrisk.decision.rule import DecisionRule
 from minrisk.display import text_table
 from minrisk.errors import listed

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
+from minrisk.decision.losses.amounts import figure
 from minrisk.evaluation.wording import LEVEL
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import in_order

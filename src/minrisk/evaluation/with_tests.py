@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.decision.rule import incurred
 from minrisk.display import text_table
 from minrisk.evaluation.evaluation import Evaluation

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from minrisk.decision.amounts import figure
 from minrisk.decision.limits.budget import BUDGET
+from minrisk.decision.losses.amounts import figure
 from minrisk.display import text_table
 from minrisk.errors import listed
 from minrisk.models.explaining.findings import findings_text

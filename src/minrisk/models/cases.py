@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from minrisk.decision.limits.budget import Budget
-from minrisk.decision.loss_table import LossTable
+from minrisk.decision.losses.loss_table import LossTable
 from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.reader import TableFile, open_table

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.errors import InputError
 from minrisk.evaluation.curves import FACTORS, calibration, cost_sensitivity, risk_coverage
 from minrisk.evaluation.evaluation import Evaluation

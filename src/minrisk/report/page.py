@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.files.writing.atomic import replacing
 from minrisk.language.catalogue import Words
 from minrisk.report.style import new_figure

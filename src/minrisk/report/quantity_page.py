@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.evaluation.quantities import QuantityEvaluation
 from minrisk.language.catalogue import Words
 from minrisk.models.quantities.forecast import COVERAGE

@@ -3,9 +3,9 @@
 from functools import reduce
 from typing import Any
 
-from minrisk.decision.costs import Cost, parsed
 from minrisk.decision.expressions.functions import LARGEST_DIGITS
 from minrisk.decision.expressions.steps import COMPARISONS, Step, letter_cases
+from minrisk.decision.losses.costs import Cost, parsed
 from minrisk.errors import InputError
 from minrisk.sql import arithmetic
 from minrisk.sql.arithmetic import both, is_infinite

@@ -44,7 +44,7 @@ def loss_for(
     reading: ReadOptions,
 ) -> Loss:
     """What the flags make of a model's own loss."""
-    from minrisk.decision.outcome import OF_A_QUANTITY
+    from minrisk.decision.losses.outcome import OF_A_QUANTITY
     from minrisk.decision.quantities import about_quantity
     from minrisk.models.classifier import Classifier
 

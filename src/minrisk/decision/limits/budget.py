@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.costs import Cost, as_cost, parsed, per_row
+from minrisk.decision.losses.costs import Cost, as_cost, parsed, per_row
 from minrisk.display import Printable
 from minrisk.errors import InputError, listed
 from minrisk.tables.adapters.alignment import require_same_order

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.models.classifier import Classifier

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions
+from minrisk.decision.losses.amounts import figure
 from minrisk.language.catalogue import Words
 from minrisk.tables.table import Table
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
-from minrisk.decision.costs import as_cost
 from minrisk.decision.decisions import Decisions
 from minrisk.decision.loss import Loss
+from minrisk.decision.losses.amounts import figure
+from minrisk.decision.losses.costs import as_cost
 from minrisk.decision.rule import expected_costs
 from minrisk.errors import InputError
 from minrisk.language.catalogue import ENGLISH

@@ -8,9 +8,9 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.decision import quantities
-from minrisk.decision.amounts import figure
 from minrisk.decision.decisions import Decisions, Totals, making_way
 from minrisk.decision.loss import Loss
+from minrisk.decision.losses.amounts import figure
 from minrisk.decision.rule import DecisionRule
 from minrisk.models.quantities.distribution import Distribution
 from minrisk.models.quantities.model import QuantityModel

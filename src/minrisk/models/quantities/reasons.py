@@ -7,7 +7,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.language.catalogue import ENGLISH, Words
 from minrisk.models.explaining.phrases import contest, fact
 from minrisk.models.explaining.reasons import displaced, oddities, rivals

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import figure
+from minrisk.decision.losses.amounts import figure
 from minrisk.language.catalogue import sentence
 from minrisk.models.explaining.findings import Finding, leak, left_out, repeats
 from minrisk.models.observations.census import Census

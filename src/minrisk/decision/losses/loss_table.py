@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from minrisk.compute.jit import Array
-from minrisk.decision.amounts import negated
-from minrisk.decision.costs import Cost, parsed, per_row
-from minrisk.decision.outcome import OF_A_QUANTITY, Outcome, outcome_among
+from minrisk.decision.losses.amounts import negated
+from minrisk.decision.losses.costs import Cost, parsed, per_row
+from minrisk.decision.losses.outcome import OF_A_QUANTITY, Outcome, outcome_among
 from minrisk.display import Printable, text_table
 from minrisk.errors import InputError, listed, note
 from minrisk.tables.adapters.alignment import require_same_order

@@ -4,7 +4,7 @@ import re
 from itertools import accumulate
 from typing import Any
 
-from minrisk.decision.costs import parsed
+from minrisk.decision.losses.costs import parsed
 
 _PERCENTAGE = re.compile(r"""('[^']*'|"[^"]*")|(?<![\w.])(\d*\.?\d+)[%％](?!\s*[\d(.]|\w)""")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from minrisk.decision.outcome import NAMED, Outcome
+from minrisk.decision.losses.outcome import NAMED, Outcome
 from minrisk.errors import InputError, listed
 from minrisk.files.options import ReadOptions
 from minrisk.files.paths import sheet_names, with_sheet
