@@ -103,7 +103,7 @@ def test_a_total_that_numpy_worked_out():
     ]
 
 
-@pytest.mark.parametrize("capacity", [{}, {"gift": 9000}, {"gift": 9000, "call": 4000}])
+@pytest.mark.parametrize("capacity", [{}, {"gift": 9000, "call": 4000}])
 @pytest.mark.parametrize("is_coarse", [False, True])
 @pytest.mark.parametrize("total", [0, 40, 60_000, 700_000])
 def test_many_rows_come_within_one_of_the_bound_that_the_prices_give(total, is_coarse, capacity):

@@ -36,18 +36,18 @@ class Spending:
         dear, prices = within_limits(self.risks, choice, self.limits, self.tie_order)
         if self._left(dear) >= 0:
             return dear, prices, 0.0
-        cheap = None
+        fitting = None
         for price in self._guesses(choice):
             trial = self._best(self.risks + price * self.spends)[0]
-            cheap, dear = (trial, dear) if self._left(trial) >= 0 else (cheap, trial)
-        cheap = self._cheapest() if cheap is None else cheap
+            fitting, dear = (trial, dear) if self._left(trial) >= 0 else (fitting, trial)
+        cheap = self._cheapest() if fitting is None else fitting
         while True:
             cheap, dear = self._narrowed(cheap, dear)
-            trial, prices, price = self._between(cheap, dear)
-            if trial is None:
+            better, prices, price = self._between(cheap, dear)
+            if better is None:
                 # Just above the price, so that a row which follows it and is indifferent does not spend.
                 return self._topped_up(self._mixed(cheap, dear)), prices, price * (1 + 1e-9)
-            cheap, dear = (trial, dear) if self._left(trial) >= 0 else (cheap, trial)
+            cheap, dear = (better, dear) if self._left(better) >= 0 else (cheap, better)
 
     def _guesses(self, choice: Array) -> list[float]:
         """For very many rows, the prices of a sample's share of the budget, made a tenth less and more."""

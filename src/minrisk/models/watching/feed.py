@@ -10,7 +10,6 @@ from minrisk.models.fitted import Fitted
 from minrisk.models.unknown.tables import with_columns
 from minrisk.models.watching.faults import Fault, fault_in, unseen_values
 from minrisk.models.watching.glance import Glance
-from minrisk.models.watching.glance import sampled as sampled
 from minrisk.models.watching.profiles import LevelProfile, profiles_of
 from minrisk.tables.table import Names, Table
 
