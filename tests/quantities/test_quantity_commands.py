@@ -69,6 +69,7 @@ def test_evaluate_and_its_report(run, shops, tmp_path, language, heading):
     [
         (["--under", "4"], "--under and --over go together"),
         (["--under", "4", "--over", "1", "--model", "naive"], "takes only the columns' kinds"),
+        (["--under", "-4", "--over", "1"], "cannot be negative"),
         (["--target-kind", "amount"], "class"),
         (["--plot", "p.png"], "--plot draws classes"),
     ],

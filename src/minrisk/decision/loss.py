@@ -59,7 +59,12 @@ class Loss(LossTable):
     @classmethod
     def linear(cls, under: Any, over: Any) -> Loss:
         """The action is an amount. Each unit by which it is `under` or `over` the outcome costs so much."""
-        return cls.from_pairs({("under", Outcome(LINEAR)): under, ("over", Outcome(LINEAR)): over})
+        loss = cls.from_pairs({("under", Outcome(LINEAR)): under, ("over", Outcome(LINEAR)): over})
+        if any(isinstance(cost, float) and cost < 0 for (cost,) in loss.costs):
+            raise InputError(
+                "under and over cannot be negative. Give what a unit too little or too much loses."
+            )
+        return loss
 
     @classmethod
     def squared(cls) -> Loss:

@@ -21,7 +21,7 @@ from minrisk.tables.values.reading import Reading
 
 def for_training(file: TableFile, recipe: Recipe, target: str, is_number: bool = False) -> TableFile:
     """The file, with each column whose kind the recipe gives read as that kind."""
-    kinds = _kinds_in(file, recipe) | ({file.find(target): "numeric"} if is_number else {})
+    kinds = ({file.find(target): "numeric"} if is_number else {}) | _kinds_in(file, recipe)
     return file.labelled(target).reading(
         {name: Reading(TYPE_OF_KIND.get(kind)) for name, kind in kinds.items()}
     )
