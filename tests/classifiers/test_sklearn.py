@@ -6,7 +6,6 @@ import sklearn
 from numpy.testing import assert_allclose
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier, VotingClassifier
-from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
@@ -120,8 +119,7 @@ def test_the_scorer_takes_weights_alone_in_a_dict_and_by_routing():
         model = mr.NaiveBayes().set_fit_request(sample_weight=True)
         asking = pickle.loads(pickle.dumps(LOSS.scorer().set_score_request(sample_weight=True)))
         assert list(searched(model, asking)) == pytest.approx([expected] * 2)
-        with pytest.raises(UnsetMetadataPassedError):
-            next(searched(model, LOSS.scorer()))
+        assert list(searched(model, LOSS.scorer())) == pytest.approx([expected] * 2)
 
 
 def test_the_scorer_tunes_a_threshold_or_says_what_to_do_instead():

@@ -42,11 +42,13 @@ class Spending:
             fitting, dear = (trial, dear) if self._left(trial) >= 0 else (fitting, trial)
         cheap = self._cheapest() if fitting is None else fitting
         while True:
-            cheap, dear = self._narrowed(cheap, dear)
-            better, prices, price = self._between(cheap, dear)
+            better, prices, price = self._between(*(pair := self._narrowed(cheap, dear)))
+            # Under caps a narrowed pair may be best only on its own rows, so it never becomes the bracket.
+            if better is not None and not self._left(dear) < self._left(better) < self._left(cheap):
+                better, prices, price = self._between(*(pair := (cheap, dear)))
             if better is None:
                 # Just above the price, so that a row which follows it and is indifferent does not spend.
-                return self._topped_up(self._mixed(cheap, dear)), prices, price * (1 + 1e-9)
+                return self._topped_up(self._mixed(*pair)), prices, price * (1 + 1e-9)
             cheap, dear = (better, dear) if self._left(better) >= 0 else (cheap, better)
 
     def _guesses(self, choice: Array) -> list[float]:
