@@ -1,5 +1,6 @@
 """Actions and losses within each value of a column."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,8 @@ def _segments(by: Table) -> tuple[Array, list[Any]]:
         some = values[~np.isnan(values)][:: 1 + len(values) // 50_000]
         if len(np.unique(some)) > _MOST_VALUES:
             edges = np.unique(np.quantile(some, np.arange(1, _N_RANGES) / _N_RANGES, method="lower"))
-            names = [*(f"up to {figure(edge, 6)}" for edge in edges), f"over {figure(edges[-1], 6)}", None]
+            ends = [figure(edge, 6) for edge in edges]  # with signs, which read the same in any language
+            names = [f"≤ {ends[0]}", *(f"> {a}, ≤ {b}" for a, b in pairwise(ends)), f"> {ends[-1]}", None]
             return np.searchsorted(edges, values) + np.isnan(values), names
     (codes,), (levels,) = by.categories(by.names)
     places = {name: place for place, name in enumerate([*in_order(set(levels[1:])), None])}
