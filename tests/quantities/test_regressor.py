@@ -74,6 +74,13 @@ def test_one_mistyped_outcome_does_not_move_the_means(shops):
     assert np.abs(mr.BayesRegressor().fit(X, y.scatter(0, 1e7)).predict(X) - usual).mean() < 3
 
 
+def test_equal_rows_do_not_give_their_outcomes_away():
+    random = np.random.default_rng(0)
+    X = random.integers(3, size=(3000, 2))
+    usual = 1 + X[:, 0] * X[:, 1]
+    assert np.std(mr.BayesRegressor().fit(X, random.poisson(usual)).predict(X) - usual) < 0.15
+
+
 def test_findings(shops):
     X, y, *_ = shops(200)
     leaky = mr.BayesRegressor().fit(X.with_columns(sold=2 * y, id=pl.row_index()), y)

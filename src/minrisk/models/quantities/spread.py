@@ -19,6 +19,7 @@ N_BINS = 96  # between the two atoms
 _PARTITIONS, _MOST_CELLS, _MOST_SHAPING_ROWS = 36, 128, 12_000
 _PRIOR_ROWS, _PRIOR_DOF, _ROWS_OF_ALL_IN_A_CELL = 15.0, 5.0, 2.0
 _KNOTS, _ROWS_OF_NO_BEND = np.array([0, 0.05, 0.15, 0.35, 0.65, 0.85, 0.95, 1]), 300.0
+_BLUR = 0.08  # mean residuals
 _STRAY, _ROWS_TO_TELL_A_STRAY = 5.0, 20
 _LEVELS = np.array([0.1, 0.35, 0.65, 0.9])
 
@@ -53,6 +54,11 @@ class Spread:
         fine = max(float(np.quantile(sizes, 0.25)), reach * 1e-4)
         edges = centre + fine * np.sinh(np.linspace(-1, 1, N_BINS + 1) * np.arcsinh(reach / fine))
         width = float(sizes.mean()) * (1.1 + 14 / n_units)
+        # Among equal rows, a mean without the row itself falls as its outcome rises. Noise hides that clue.
+        blur = (
+            _BLUR * np.array([sizes.mean(), sizes.mean(), np.abs(sides - signals[-1]).mean()])[: len(signals)]
+        )
+        signals = signals + blur[:, None] * np.random.default_rng(lesson.seed).normal(size=signals.shape)
         cuts = tuple(even_edges(own, weights, 64) for own in signals)
         plan = cls(cuts, None, edges, width, 1.0, np.zeros(0), _KNOTS)  # type: ignore[arg-type]
         codes, bins = plan._coded(signals, lesson.grid.codes(lesson.table)), plan._bins(residuals, sides)
