@@ -11,8 +11,8 @@ from minrisk.estimators.classifier import BaseClassifier
 from minrisk.estimators.evaluate import evaluations, in_memory, loss_of
 from minrisk.estimators.sources import is_dask
 from minrisk.evaluation.comparison import Comparison
-from minrisk.evaluation.monitoring import Outlook, Score
-from minrisk.evaluation.scoring import Predicted, Trial
+from minrisk.evaluation.saved.monitoring import Outlook, Score
+from minrisk.evaluation.saved.scoring import Predicted, Trial
 from minrisk.models.observations.examples import Examples, taken_out
 from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_column, as_table

@@ -13,8 +13,8 @@ from minrisk.decision.thresholds import bands
 from minrisk.evaluation.bounds import bayes_risk_bounds
 from minrisk.evaluation.comparison import Comparison
 from minrisk.evaluation.evaluation import Evaluation
-from minrisk.evaluation.monitoring import Outlook
 from minrisk.evaluation.quantities import QuantityEvaluation
+from minrisk.evaluation.saved.monitoring import Outlook
 from minrisk.evaluation.savings import regrets, savings
 from minrisk.evaluation.with_tests import EvaluationWithTests
 from minrisk.language.catalogue import Words

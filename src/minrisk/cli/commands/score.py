@@ -42,7 +42,7 @@ def score(
     Example: minrisk score loans.model repaid_this_month.csv --by purpose --against old.model
     """
     from minrisk.evaluation.comparison import Comparison
-    from minrisk.evaluation.from_files import scored_file
+    from minrisk.evaluation.saved.from_files import scored_file
     from minrisk.files.reader import open_table
     from minrisk.files.writing.writer import refuse_overwriting, refuse_table_name
     from minrisk.storage.model_file import read_model

@@ -6,7 +6,7 @@ from typing import Any
 from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss
 from minrisk.errors import InputError, note
-from minrisk.evaluation.scoring import Predicted, Trial
+from minrisk.evaluation.saved.scoring import Predicted, Trial
 from minrisk.files.reader import TableFile
 from minrisk.models.cases import Cases
 from minrisk.models.classifier import Classifier

@@ -13,7 +13,7 @@ from minrisk.display import Printable, text_table
 from minrisk.errors import listed
 from minrisk.evaluation import curves
 from minrisk.evaluation.evaluation import Evaluation
-from minrisk.evaluation.segments import segment_table
+from minrisk.evaluation.saved.segments import segment_table
 from minrisk.evaluation.wording import interval_text
 from minrisk.tables.table import Table
 

@@ -12,8 +12,8 @@ from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import DecisionRule
 from minrisk.errors import InputError, listed, note
-from minrisk.evaluation.monitoring import Outlook, Score
-from minrisk.evaluation.segments import segment_table
+from minrisk.evaluation.saved.monitoring import Outlook, Score
+from minrisk.evaluation.saved.segments import segment_table
 from minrisk.language.catalogue import sentence
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.findings import Finding, left_out

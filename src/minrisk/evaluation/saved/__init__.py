@@ -1,0 +1,1 @@
+"""Judging a saved model on new rows, without refitting it."""
