@@ -101,6 +101,8 @@ def test_evaluate_takes_a_line_and_named_actions(shops, vehicles):
         (lambda m, X: m.decide(X, mr.Loss.by_outcome({"a": "2 * sales"})), "goes by the name 'demand'"),
         (lambda m, X: m.predict_quantiles(X, [10, 90]), "between 0 and 1"),
         (lambda m, X: m.predict_cdf(X, [1, 2]), "one for each of the 5 rows"),
+        (lambda m, X: mr.Loss.squared().scorer(), "use minrisk.evaluate"),
+        (lambda m, X: mr.decide([[1.0]], mr.Loss.squared()), "about a quantity"),
         (lambda m, X: m.to_sql(), "cannot be exported as SQL"),
         (lambda m, X: mr.BayesRegressor().fit(X, "place"), "must be numbers"),
         (lambda m, X: mr.NaiveBayes(loss=mr.Loss.squared()).fit(X, "place"), "Fit a BayesRegressor"),

@@ -48,7 +48,7 @@ def test_outcomes_of_every_shape(draw, low, high, coverage):
     assert (np.diff(quantiles) >= 0).all()
     assert (quantiles % 1 == 0).all() == (y % 1 == 0).all()
     assert coverage(model, X[800:], y[800:]) == approx(0.9, abs=0.035)
-    assert model.predict_cdf(X, 0).mean() == approx(np.mean(y <= 0), abs=0.04)
+    assert model.predict_cdf(X[:800], 0).mean() == approx(np.mean(y[:800] <= 0), abs=0.03)
 
 
 def test_thirty_rows_give_wide_honest_intervals(shops, model, coverage):

@@ -133,6 +133,8 @@ class Loss(LossTable):
 
     def scorer(self) -> Scorer:
         """For scikit-learn's `scoring=`: minus the mean loss of the minimum-risk decisions."""
+        if self.outcome:
+            raise InputError("A scorer is for classes. For a quantity, use minrisk.evaluate(...).loss.")
         from minrisk.decision.scorer import Scorer
 
         return Scorer(self)

@@ -154,7 +154,7 @@ class LossTable(Printable):
     def for_classes(self, classes: Iterable[Any]) -> Self:
         """The same loss with `classes` as its truths, in their order. An action "1" becomes the class 1."""
         names = plain_labels(classes)
-        if names == self.truths:
+        if names == self.truths and not self.outcome:
             return self
         positions = self._positions(names)
         typed = {self.truths[j]: name for j, name in zip(positions, names, strict=True)}

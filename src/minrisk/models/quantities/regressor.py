@@ -16,7 +16,7 @@ from minrisk.models.quantities.distribution import Histograms
 from minrisk.models.quantities.model import Card, QuantityModel
 from minrisk.models.quantities.parts.adjustment import Adjustment
 from minrisk.models.quantities.parts.doubt import Doubt
-from minrisk.models.quantities.parts.location import Location
+from minrisk.models.quantities.parts.location import ITEMS, Location
 from minrisk.models.quantities.scale import Scale
 from minrisk.models.quantities.spread import N_BINS, Spread
 from minrisk.models.watching.profiles import Profile, grid_profiles
@@ -141,6 +141,8 @@ class Regressor(QuantityModel):
         self.doubt.check(self.location, self.grid)
         for location in filter(None, [self.location, self.leaning]):
             location.check(self.grid)
+            read = getattr(location.parts.get(ITEMS), "columns", ())
+            checks.require(set(read) <= set(self.schema.used), "columns")
         for counts, size in zip(self.code_counts, self.grid.sizes.tolist(), strict=True):
             checks.counts(counts, size)
         self.spread.check(2 + bool(self.leaning), len(self.grid.columns))
