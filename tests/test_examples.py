@@ -10,6 +10,7 @@ import pytest
     [
         ("loans.py", ["Price of the cap on reject", "reject     20", "L02003"]),
         ("demand.py", ["acting on the mean", "lower because shop is harbour"]),
+        ("testing.py", ["test as advised", "Chose test late_payments"]),
         ("spam.py", ["Chose block", "Chose deliver"]),
         ("digits.py", ["always reject", "at most 2% of accepted cases are wrong.\nAccept"]),
     ],

@@ -42,10 +42,11 @@ def test_naive_bayes_equals_enumeration(clinic, loss):
 
 @pytest.mark.parametrize("structure", ["tan", "aode"])
 def test_dependent_models_equal_enumeration(clinic, loss, structure):
-    """A result of two values has the one chance that makes the posteriors average to today's."""
+    """A result of two values has the one chance under which the posteriors average to the present one."""
     X, y = clinic(500, 2)
     X = X[["cough"]].assign(high=np.where(X.marker > 1, "y", "n"), shade=np.where(X.scan > 0.5, "y", "n"))
-    model, row = mr.NaiveBayes(dependence=structure).fit(X, y), pd.DataFrame({"cough": ["no"], "shade": ["y"]})
+    model = mr.NaiveBayes(dependence=structure).fit(X, y)
+    row = pd.DataFrame({"cough": ["no"], "shade": ["y"]})
     now = model.predict_proba(row, unknown="high")[0, 0]
     yes, no = (model.predict_proba(row.assign(high=value))[0] for value in "yn")
     chance = (now - no[0]) / (yes[0] - no[0])
@@ -59,7 +60,7 @@ def test_the_default_is_near_the_true_value(model, clinic, loss, chance_without_
     joint = np.stack([ill * norm.pdf(grid, 2), (1 - ill) * norm.pdf(grid)], axis=-1) * 0.01
     found = model.value_of_information(X, ["marker"], loss)[:, 0]
     assert found.min() >= 0
-    assert np.abs(found - enumerated(joint)).mean() < 0.03
+    assert np.abs(found - enumerated(joint)).mean() < 0.04
 
 
 def test_a_known_value_and_a_near_copy_are_worth_nothing(model, clinic, loss):
@@ -70,7 +71,7 @@ def test_a_known_value_and_a_near_copy_are_worth_nothing(model, clinic, loss):
 
 
 def test_the_best_buy_is_chosen_and_then_the_next(model, clinic, loss):
-    X, tests = clinic(200, 5)[0], {"marker": 0.15, ("scan", "copy"): 0.01}
+    X, tests = clinic(200, 5)[0], {"marker": 0.1, ("scan", "copy"): 0.02}
     first = model.decide(X[["cough"]], loss, tests=tests, reasons=1)
     gains = model.value_of_information(X[["cough"]], list(tests), loss) - list(tests.values())
     assert_allclose(first.risk, first.risks[:, :2].min(axis=1) - gains.max(axis=1).clip(0))

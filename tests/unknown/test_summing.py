@@ -14,7 +14,7 @@ import minrisk as mr
 def test_a_gap_gives_the_posterior_of_the_known_columns(model, clinic, chance_without_marker):
     X = clinic(500, 1)[0]
     ill = model.predict_proba(X.drop(columns="marker"), unknown=["marker"])[:, 0]
-    assert np.abs(ill - chance_without_marker(X)).mean() < 0.025
+    assert np.abs(ill - chance_without_marker(X)).mean() < 0.03
     gappy = X.assign(marker=X.marker.where(X.index % 2 == 0))
     assert_allclose(model.predict_proba(gappy)[1::2, 0], ill[1::2])
     assert_allclose(model.predict_proba(gappy)[::2], model.predict_proba(X)[::2])

@@ -52,7 +52,7 @@ def _scores(classifier: Classifier, row: TableRow) -> tuple[list[Formula], list[
             faults = _with_faults(faults, row)
             milestones += [kept(faults), *map(kept, scores)]
     if classifier.summing:
-        # Summing a gap out scores a dozen completions of the row, which no query of a usable size can.
+        # Summing a gap out scores several completions of the row, which no query of a usable size can.
         row.faults += map(row.is_missing, classifier.summing.watch.columns)
     return milestones, list(map(kept, scores)), _with_faults(faults, row)
 

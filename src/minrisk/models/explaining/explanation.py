@@ -72,7 +72,7 @@ def _summed(
     columns say through the unknown ones, and they share it by the strength of their evidence.
     """
     term, is_used = summing.term, np.isin(classifier.schema.names, classifier.schema.used)
-    places, alone = [index[name] for name in term.columns], np.log(term.dependence.shares.clip(_TINY))
+    places, alone = [index[name] for name in term.columns], term.dependence.log_shares
     for rows, block, cells in summing.blocks(table, N_COMPLETIONS * len(classifier.classes)):
         completions = summing.completions(block, cells)
         shares = completions.mean(_dense(classifier, completions.table, index))

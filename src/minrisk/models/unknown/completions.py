@@ -9,7 +9,7 @@ import numpy as np
 
 from minrisk.compute.jit import Array
 from minrisk.models.unknown.cell_scatter import CellScatter
-from minrisk.models.unknown.dependence import Dependence, coordinates_of, estimated_dependence
+from minrisk.models.unknown.dependence import N_POWERS, Dependence, coordinates_of, estimated_dependence
 from minrisk.statistics import checks
 from minrisk.statistics.checks import require
 from minrisk.statistics.counts import starts_of
@@ -76,15 +76,15 @@ class CompletionsTerm(Term[CellScatter]):
         checks.indices(self.widths, np.int64, self.places.shape[1] + 1, len(self.columns))
         checks.counts(self.statistic.counts, self.starts[-1], n_classes)
         checks.indices(self.keys, np.int64, len(self.columns), self.keys.size)
-        checks.floats(self.lines, self.keys.size + 1, len(self.classes) + 1)
+        checks.floats(self.lines, self.keys.size + 1, N_POWERS + len(self.classes))
         size = self.widths.sum()
         checks.floats(self.statistic.products, *[n_classes][: self.by_class], size * (size + 1) // 2)
 
     def lines_for(self, classes: tuple[Any, ...], priors: Array) -> Array:
         """`lines` for a model's classes, with the log priors added to the offsets."""
         places = np.array(list(map(Matcher(self.classes), classes)))
-        offsets = np.where(places < 0, 0, self.lines[:, 1:][:, places]) + np.log(priors.clip(1e-300))
-        return np.ascontiguousarray(np.column_stack([self.lines[:, 0], offsets]))
+        offsets = np.where(places < 0, 0, self.lines[:, N_POWERS + places]) + np.log(priors.clip(1e-300))
+        return np.ascontiguousarray(np.column_stack([self.lines[:, :N_POWERS], offsets]))
 
     @cached_property
     def starts(self) -> Array:

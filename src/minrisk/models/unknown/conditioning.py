@@ -7,7 +7,7 @@ the last column of U can be drawn alone, and each earlier one given those after 
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
-from minrisk.models.unknown.dependence import Dependence
+from minrisk.models.unknown.dependence import FARTHEST, N_POWERS, Dependence
 
 WANTED, PASSED_OVER = -1, -2  # in place of a cell: to be drawn, or neither known nor drawn
 
@@ -70,6 +70,30 @@ def condition(
             centres[k, a] = rest / factors[m, a, a]
             log += 0.5 * centres[k, a] ** 2 - np.log(factors[m, a, a])
         logs[k] = log
+
+
+@kernel
+def weigh_classes(model: Dependence, cells: Array, line: Array, evidence: Array, chances: Array) -> float:
+    """In proportion to P(class | known), as `calibrated` says, from the Gaussian's logs in `evidence[0]`.
+
+    Returns the sum of their square roots.
+    """
+    for k in range(len(chances)):
+        apart, tied = 0.0, evidence[0, k]
+        for j in range(len(cells)):
+            if cells[j] >= 0:
+                apart += model.log_shares[k, model.starts[j] + cells[j]]
+                tied += model.tilts[k, model.starts[j] + cells[j]]
+        evidence[1, k], evidence[2, k], chances[k] = apart, tied, line[N_POWERS + k]
+    for p in range(N_POWERS):
+        largest = evidence[p].max()
+        for k in range(len(chances)):
+            chances[k] += line[p] * max(evidence[p, k] - largest, -FARTHEST)
+    largest, roots = chances.max(), 0.0
+    for k in range(len(chances)):
+        chances[k] = np.exp(chances[k] - largest)
+        roots += np.sqrt(chances[k])
+    return roots
 
 
 @kernel

@@ -10,10 +10,11 @@ from minrisk.models.unknown.cell_scatter import CellScatter
 from minrisk.statistics.counts import starts_of
 
 _STRENGTH = 2.0  # rows, with which a class's histogram leans on that of all the rows
-_ROWS_FOR_OWN_SHAPE = 20.0  # a coordinate: with so many, a class's covariance is half its own
+_ROWS_FOR_OWN_SHAPE = 50.0  # a coordinate: with so many, a class's covariance is half its own
 _ROWS_FOR_CORRELATION = 0.3
 _LEAST_VARIANCE = 1e-3  # as a share of the coordinate's variance over all the classes
 IMPOSSIBLE = -1e30
+N_POWERS, FARTHEST = 3, 40.0  # the likelihoods that judge a row's class, and the most that one can say
 
 
 class Dependence(NamedTuple):
@@ -21,8 +22,8 @@ class Dependence(NamedTuple):
 
     Column j has the cells from `starts[j]`, and the coordinates from `firsts[j]`. `tilts` (classes x cells)
     is log P(cell | class) / N(z | class). There is a matrix of `precisions` for each class, or one for all;
-    log N(z | class) = `constants` + `pulls` . z - z' precision z / 2. `shares` is P(cell | class),
-    and `jumps` how far a cell's evidence about the class is from that of the cell before.
+    log N(z | class) = `constants` + `pulls` . z - z' precision z / 2. `log_shares` is
+    log P(cell | class), and `jumps` how far a cell's evidence is from that of the cell before.
     """
 
     starts: Array
@@ -32,7 +33,7 @@ class Dependence(NamedTuple):
     precisions: Array
     pulls: Array
     constants: Array
-    shares: Array
+    log_shares: Array
     jumps: Array
 
 
@@ -51,14 +52,15 @@ def estimated_dependence(
         precisions = np.linalg.inv(covariances)
         log_volumes = np.linalg.slogdet(covariances)[1]
     shares[:, starts[:-1][is_complete & (usual[starts[:-1]] < 1)]] = 0
-    tilts = np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0)
+    log_shares = np.log(shares, out=np.full(shares.shape, IMPOSSIBLE), where=shares > 0)
+    tilts = log_shares.copy()
     for cells, own, width in columns:
         offsets = places[cells, :width] - means[:, None, own]
         tilts[:, cells] += 0.5 * (offsets @ np.linalg.inv(covariances[:, own, own]) * offsets).sum(axis=2)
     pulls = (precisions @ means[:, :, None])[:, :, 0]
     constants = -0.5 * ((pulls * means).sum(axis=1) + log_volumes)
     jumps = np.abs(np.diff(shares / shares.sum(axis=0).clip(1e-300), prepend=0)).sum(axis=0)
-    arrays = starts, firsts, places, tilts, precisions, pulls, constants, shares, jumps
+    arrays = starts, firsts, places, tilts, precisions, pulls, constants, log_shares, jumps
     return Dependence(*map(np.ascontiguousarray, arrays))
 
 

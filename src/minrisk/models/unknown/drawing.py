@@ -10,8 +10,8 @@ import numpy as np
 
 from minrisk.compute.jit import Array, kernel
 from minrisk.models.unknown.completions import CompletionsTerm
-from minrisk.models.unknown.conditioning import WANTED, cell_masses, condition, factor
-from minrisk.models.unknown.dependence import Dependence, coordinates_of
+from minrisk.models.unknown.conditioning import WANTED, cell_masses, condition, factor, weigh_classes
+from minrisk.models.unknown.dependence import N_POWERS, Dependence, coordinates_of
 
 
 def drawn(
@@ -59,7 +59,7 @@ def _draw(
     factors, hidden = np.zeros(model.precisions.shape), np.zeros(n_coordinates, np.int64)
     whitened = np.zeros((len(factors), model.places.shape[1], model.starts[-1]))
     centres, chances = np.zeros((n_classes, n_coordinates)), np.zeros(n_classes)
-    scratch, masses = np.zeros(n_coordinates), np.zeros((3, 256))
+    scratch, masses, evidence = np.zeros(n_coordinates), np.zeros((3, 256)), np.zeros((N_POWERS, n_classes))
     pattern, size = np.ones(cells.shape[1], np.int32), 0
     for i in order:
         is_new, n_wanted, last = False, 0, 0
@@ -73,14 +73,8 @@ def _draw(
             continue
         if is_new:
             size = factor(model, pattern, hidden, factors, whitened)
-        condition(model, coordinates[i], hidden[:size], factors, scratch, centres, chances)
-        largest, roots = -np.inf, 0.0
-        for k in range(n_classes):
-            chances[k] = lines[i, 0] * chances[k] + lines[i, k + 1]
-            largest = max(largest, chances[k])
-        for k in range(n_classes):
-            chances[k] = np.exp(chances[k] - largest)
-            roots += np.sqrt(chances[k])
+        condition(model, coordinates[i], hidden[:size], factors, scratch, centres, evidence[0])
+        roots = weigh_classes(model, cells[i], lines[i], evidence, chances)
         if n_wanted == 1:
             _stratify(model, last, whitened, centres, size, chances, masses, draws[last, i], weights[i])
         else:

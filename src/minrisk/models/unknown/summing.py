@@ -15,6 +15,7 @@ from minrisk.compute.jit import Array
 from minrisk.compute.threads import blocks
 from minrisk.models.unknown.completions import CompletionsTerm
 from minrisk.models.unknown.conditioning import PASSED_OVER, WANTED
+from minrisk.models.unknown.dependence import IMPOSSIBLE, N_POWERS
 from minrisk.models.unknown.drawing import drawn
 from minrisk.models.unknown.tables import CompletedTable, Filling
 from minrisk.models.unknown.watching import GapWatch
@@ -23,6 +24,7 @@ from minrisk.terms.term import Term
 
 Posterior = Callable[[Table], Array]  # of each row as it stands
 N_COMPLETIONS, N_OUTCOMES = 8, 16
+_N_OUTCOMES_OF_ONE = 12  # a lone column's are not left to chance, so fewer do
 _CELLS_AT_ONCE = 1 << 19
 
 
@@ -104,9 +106,10 @@ class Summing:
         is_wanted, shifts = cells == WANTED, _shifts(cells)
         is_tested = is_wanted & np.isin(self.term.columns, test)[:, None]
         first = np.where(is_wanted & ~is_tested, np.int32(PASSED_OVER), cells)
-        draws, weights = drawn(self.term, self.lines, first, N_OUTCOMES, shifts)
+        n_outcomes = N_OUTCOMES if test[1:] else _N_OUTCOMES_OF_ONE
+        draws, weights = drawn(self.term, self.lines, first, n_outcomes, shifts)
         rows, outcomes = np.nonzero(weights * is_tested.any(axis=0)[:, None])
-        joint = np.zeros((*weights.shape, self.lines.shape[1] - 1))
+        joint = np.zeros((*weights.shape, self.lines.shape[1] - N_POWERS))
         if len(rows):
             shown = cells.take(rows, axis=1)
             for j in np.flatnonzero(is_tested.any(axis=1)):
@@ -140,9 +143,9 @@ class Summing:
         """What `cells` makes of each of the term's cells."""
         term, sizes = self.term, self.term.grid.sizes
         meanings = np.arange(term.starts[-1]) - term.starts[:-1].repeat(sizes)
-        meanings[(term.dependence.shares[0] == 0) | np.isin(term.columns, self.apart).repeat(sizes)] = (
-            PASSED_OVER
-        )
+        meanings[
+            (term.dependence.log_shares[0] == IMPOSSIBLE) | np.isin(term.columns, self.apart).repeat(sizes)
+        ] = PASSED_OVER
         meanings[term.starts[:-1][np.isin(term.columns, (*self.unknown, *self.watch.columns))]] = WANTED
         return meanings.astype(np.int32)
 
