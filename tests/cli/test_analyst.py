@@ -59,6 +59,7 @@ def test_the_template_has_the_classes_and_must_be_filled_in(run, book, tmp_path)
         tmp_path / "loss.csv"
     )
     assert "exists" in run(*command).err
+    assert "looks like a quantity" in run("loss", book, "--target", "bill").err
     assert mr.Loss.read(tmp_path / "loss.csv") == LOSS
 
 

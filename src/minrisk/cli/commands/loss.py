@@ -50,12 +50,18 @@ def loss(
     from minrisk.decision.loss_template import loss_template
     from minrisk.files.reader import open_table
     from minrisk.files.writing.writer import table_writer
+    from minrisk.models.observations.labelling import MOST_CODES
     from minrisk.tables.values.equality import in_order
 
     if output and output.exists():
         raise InputError(f"{output} exists, and may hold costs that someone filled in. Choose another name.")
     file = open_table(data, reading).labelled(target).having(only=[target])
     classes = in_order(file.read()[target].drop_nulls().unique().to_list())
+    if len(classes) > MOST_CODES and not isinstance(classes[0], str):
+        raise InputError(
+            f"'{target}' looks like a quantity. Give --under and --over in place of a loss file, or write "
+            f"one headed action,loss whose costs read the outcome, as in: van,80 + 3 * {target}"
+        )
     named = [name.strip() for name in re.split("[,，、]", actions or "") if name.strip()]
     with table_writer(output) as writer:
         writer.write(loss_template(classes, named or None, gain=gain))
