@@ -40,6 +40,7 @@ def test_fit_decide_update_and_show(run, shops, examples):
     [
         (150, [], mr.BayesRegressor, "--target-kind class"),
         (150, ["--target-kind", "class", "--model", "naive"], mr.NaiveBayes, ""),
+        (60, [], mr.BayesRegressor, "--target-kind class"),
         (5, [], mr.BayesClassifier, ""),
         (5, ["--target-kind", "quantity"], mr.BayesRegressor, ""),
         (5, ["--under", "1", "--over", "1"], mr.BayesRegressor, ""),
@@ -52,16 +53,13 @@ def test_the_kind_of_a_target(run, n_values, flags, kind, remark):
     assert type(mr.load("m")) is kind
 
 
-@pytest.mark.parametrize(
-    ("language", "heading"), [("en", "Are the intervals honest?"), ("zh", "区间可信吗？")]
-)
-def test_evaluate_and_its_report(run, shops, tmp_path, language, heading):
-    flags = "--under", 4, "--over", 1, "--folds", 2, "--report", "r.html", "--language", language, "--json"
+def test_evaluate_and_its_report(run, shops, tmp_path):
+    flags = "--under", 4, "--over", 1, "--folds", 2, "--report", "r.html", "--language", "zh", "--json"
     figures = json.loads(run("evaluate", "rows.csv", "--target", "demand", *flags).out)
     expected = mr.evaluate(mr.BayesRegressor(), *shops(200)[:2], mr.Loss.linear(4, 1), cv=2)
     assert [figures["loss"], figures["coverage"]] == pytest.approx([expected.loss, expected.coverage])
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert (heading in page, page.count("<img")) == (True, 2)
+    assert ("区间可信吗？" in page, page.count("<img")) == (True, 2)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from minrisk.models.observations.labelling import MOST_CODES
 from minrisk.models.recipe import Recipe
 from minrisk.statistics.amounts import QUANTITY
 
-_FEW_VALUES = 20
+_FEW_VALUES, _ROWS_OF_A_CLASS = 20, 10
 
 
 def with_target(
@@ -41,18 +41,19 @@ def is_for_any_target(recipe: Recipe) -> bool:
 
 def _holds_amounts(file: TableFile, target: str) -> bool:
     """The first batch tells, unless the file may be sorted by its target."""
-    distinct = np.zeros(0)
+    distinct, n_rows = np.zeros(0), 0
     for table in file.tables():
         if table.readings[target].type != "number":
             return False
         values = table.numbers((target,))[:, 0]
         values = values[~np.isnan(values)]
-        distinct, steps = np.union1d(distinct, values), np.diff(values)
-        if len(distinct) > (_FEW_VALUES if (distinct % 1).any() else MOST_CODES):
-            note(f"'{target}' is taken as a quantity. If its values are codes, give --target-kind class.")
-            return True
-        if (steps > 0).any() and (steps < 0).any():
+        distinct, n_rows, steps = np.union1d(distinct, values), n_rows + len(values), np.diff(values)
+        if len(distinct) > MOST_CODES or ((steps > 0).any() and (steps < 0).any()):
             break
-    if len(distinct) > _FEW_VALUES:
-        note(f"'{target}' is taken as classes. If its values are amounts, give --target-kind quantity.")
+    if len(distinct) <= _FEW_VALUES:
+        return False
+    if (distinct % 1).any() or len(distinct) > min(MOST_CODES, n_rows / _ROWS_OF_A_CLASS):
+        note(f"'{target}' is taken as a quantity. If its values are codes, give --target-kind class.")
+        return True
+    note(f"'{target}' is taken as classes. If its values are amounts, give --target-kind quantity.")
     return False
