@@ -81,6 +81,16 @@ def test_equal_rows_do_not_give_their_outcomes_away():
     assert np.std(mr.BayesRegressor().fit(X, random.poisson(usual)).predict(X) - usual) < 0.15
 
 
+def test_intervals_widen_with_the_horizon_and_narrow_after_an_update():
+    random = np.random.default_rng(0)
+    X = pl.DataFrame({"day": np.datetime64("2024-01-01") + np.arange(501)})
+    y = random.normal(random.normal(size=501).cumsum())
+    model = mr.BayesRegressor().fit(X[:300], y[:300])
+    near, far = np.diff(model.predict_quantiles(X[[300, 500]], [0.05, 0.95]))[:, 0]
+    model.partial_fit(X[300:500], y[300:500])
+    assert near < np.diff(model.predict_quantiles(X[500:], [0.05, 0.95])).item() < far
+
+
 def test_findings(shops):
     X, y, *_ = shops(200)
     leaky = mr.BayesRegressor().fit(X.with_columns(sold=2 * y, id=pl.row_index()), y)

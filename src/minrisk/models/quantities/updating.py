@@ -75,7 +75,8 @@ def updated(
     census = model.census.merged(Census({0: tally.total * factor}, survey.copies, survey.batches))
     total, scale = model.total + tally.total, model.scale.widened(tally.extremes)
     model = replace(model, total=total, census=census, scale=scale, history=model.history.continued(total))
-    return with_rows(model, source, factor, n_jobs)
+    doubt = model.doubt.after(model.grid, model.schema.aligned(tally.sample.table))
+    return with_rows(replace(model, doubt=doubt), source, factor, n_jobs)
 
 
 def refitted(model: Regressor, source: Source, n_jobs: int | None = None) -> Regressor:
@@ -103,6 +104,7 @@ def merged(ours: Regressor, theirs: Regressor) -> Regressor:
         scale=ours.scale.joined(theirs.scale),
         adjustment=ours.adjustment.plus(theirs.adjustment.sums),
         spread=replace(ours.spread, counts=ours.spread.counts + theirs.spread.counts),
+        doubt=ours.doubt.merged(theirs.doubt),
         total=ours.total + theirs.total,
         history=ours.history.continued(ours.total + theirs.total),
         census=ours.census.merged(theirs.census),

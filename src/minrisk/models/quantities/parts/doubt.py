@@ -1,7 +1,7 @@
 """How much less is known of a row's location than of the held-out rows'."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from minrisk.models.quantities.parts.location import ADDITIVE, ITEMS, Location
 from minrisk.statistics import checks
 from minrisk.tables.table import Names, Table
 from minrisk.terms.binned.grid import Grid
+
+_CAUGHT_UP = 2 / 3  # a walk's mean over a spell is as far from its end as a third of the spell would take it
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,11 @@ class Doubt:
             for j in (j for j, name in enumerate(grid.numeric) if name in times and j not in grid.views):
                 if (own := (f.columns == j) & (f.kinds == RAMP)).any():
                     rate = float((steps[own] ** 2).sum() / f.widths[own].sum())
-                    walks[j] = float(f.highs[own][-1]), float(f.highs[own][-1] - f.widths[own][-1] / 3), rate
+                    walks[j] = (
+                        float(f.highs[own][-1]),
+                        float(f.lows[own][-1] + _CAUGHT_UP * f.widths[own][-1]),
+                        rate,
+                    )
         return cls(of_codes, of_items, walks)
 
     def variances(self, location: Location, grid: Grid, table: Table) -> Array:
@@ -58,6 +64,18 @@ class Doubt:
             days = grid.numbers(table)[j]
             variances += np.where(days > latest, rate * (days - start), 0)
         return variances
+
+    def after(self, grid: Grid, table: Table) -> Doubt:
+        """Once these rows are learnt too. No ramp follows them, so they fix the level only in part."""
+        walks = {}
+        for j, (latest, start, rate) in self.walks.items():
+            newest = float(np.fmax.reduce(grid.numbers(table)[j], initial=latest))
+            walks[j] = newest, start + _CAUGHT_UP * (newest - latest), rate
+        return replace(self, walks=walks)
+
+    def merged(self, other: Doubt) -> Doubt:
+        """Of two models with one plan."""
+        return replace(self, walks={j: max(own, other.walks[j]) for j, own in self.walks.items()})
 
     def check(self, location: Location, grid: Grid) -> None:
         """Raise ValueError unless the variances suit the grid."""
