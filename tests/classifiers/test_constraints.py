@@ -9,6 +9,7 @@ from sklearn.metrics import log_loss
 
 import minrisk as mr
 from minrisk.models.explaining.scorecard import scorecard
+from minrisk.report.scorecard_plot import plot_points
 
 pytestmark = pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
 MONOTONE = {"late": "bad", "income": "good"}
@@ -85,3 +86,10 @@ def test_the_points_add_up_to_the_log_odds():
             odds += np.array(table.points)[np.searchsorted(edges, X[table.column])]
     assert max(len(table.labels) for table in card.tables) <= 16
     assert_allclose(card.base["good"] + odds, logit(model.predict_proba(X)[:, 1]), atol=1e-9)
+
+
+def test_a_scorecard_is_drawn_in_the_report_s_language():
+    x = np.random.default_rng(0).normal(size=(300, 1))
+    table = mr.BayesClassifier(interactions=False).fit(x, x[:, 0] > 0).describe().points.tables[0]
+    assert table.labels[0].startswith("up to")
+    assert plot_points(table, language="zh").get_yticklabels()[0].get_text().endswith("及以下")

@@ -86,6 +86,17 @@ MODELS = {
 }
 
 
+LEVELS = [0.1, 0.5, 0.9]
+REGRESSORS = {"default": mr.BayesRegressor({"note": "text"}), "line": mr.BayesianRegression()}
+
+
+def amounts(name, n_rows, seed):
+    """Columns that the regressor of this name takes, and outcomes that are often 0."""
+    X, k = table(n_rows, np.random.default_rng(seed))
+    y = (X["y"].to_numpy() + 2 * (k == "low")).clip(0)
+    return X.select("x", "visits", *(() if name == "line" else ("p", "note"))), y
+
+
 def as_input(name, frame):
     return csr_array(frame.to_numpy()) if name.endswith("sparse") else frame
 
@@ -111,3 +122,8 @@ if __name__ == "__main__":
         model.fit(as_input(name, X), y).save(FOLDER / f"{name}.mr")
         posterior = model.predict_proba(as_input(name, cases))
         cases.with_columns(posterior=pl.Series(posterior.tolist())).write_ndjson(FOLDER / f"{name}.jsonl")
+    for name, model in REGRESSORS.items():
+        cases = amounts(name, 6, 2)[0]
+        model.fit(*amounts(name, 80, 1)).save(FOLDER / f"{name}.regressor")
+        quantiles = pl.Series(model.predict_quantiles(cases, LEVELS).tolist())
+        cases.with_columns(posterior=quantiles).write_ndjson(FOLDER / f"{name}.jsonl")

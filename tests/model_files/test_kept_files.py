@@ -47,3 +47,13 @@ def test_a_kept_file_merges_learns_a_new_class_and_is_saved_again(path, tmp_path
 def test_the_kept_files_hold_every_term_that_a_file_may_name():
     terms = [term for path in KEPT for term in mr.load(path).classifier_.terms]
     assert {tag_of(type(term)) for term in terms} == {tag for tag in TAGS if tag.endswith(" term")}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("format*/*.regressor")), ids=lambda p: p.stem
+)
+def test_a_kept_regressor_gives_the_quantiles_that_it_gave_when_saved(path):
+    cases, expected = fixtures["stored"](path)
+    np.testing.assert_allclose(
+        mr.load(path).predict_quantiles(cases, fixtures["LEVELS"]), expected, atol=1e-6
+    )

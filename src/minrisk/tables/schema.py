@@ -24,7 +24,7 @@ TYPE_OF_KIND = {
 }
 KINDS = ("numeric", "time", "ignore", *FAMILIES)
 LEFT_OUT = ("ignore", EMPTY, IDENTIFIER)
-_REASONS = {IDENTIFIER: "it names each row, like an ID", EMPTY: "it has no values"}
+
 MOST_COLUMNS = 5_000_000
 
 Overrides = str | Mapping[Any, str] | None
@@ -105,11 +105,6 @@ class Schema:
     @cached_property
     def _readings(self) -> Readings:
         return Readings(self.readings, self.usual_reading, fitted=frozenset(self.used))
-
-    @property
-    def left_out(self) -> dict[str, str]:
-        """The columns that were found to have nothing to learn from, each with the reason."""
-        return {name: reason for kind, reason in _REASONS.items() for name in self.of_kind(kind)}
 
     @cached_property
     def kinds(self) -> dict[str, str]:

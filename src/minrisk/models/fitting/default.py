@@ -14,7 +14,7 @@ from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.default.plan import default_plan, searched_columns
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.plans.textbook import naive_terms
-from minrisk.models.unknown.plan import completions_terms
+from minrisk.models.plans.completions import completions_terms
 from minrisk.models.weighing.additive import with_points
 from minrisk.models.weighing.correction import Scored, corrected
 from minrisk.models.weighing.learning import weighed

@@ -18,6 +18,7 @@ from minrisk.models.observations.examples import Source, united_classes
 from minrisk.models.observations.sample import Sample
 from minrisk.models.plans.textbook import naive_terms
 from minrisk.models.recipe import Recipe
+from minrisk.probability.conjugate import WITHOUT_PRIOR
 from minrisk.tables.schema import Overrides, Schema
 from minrisk.tables.values.equality import Matcher
 
@@ -55,7 +56,7 @@ def _fitted(
 ) -> Classifier:
     sample = drawn(recipe, source)
     known = _checked(recipe, loss, sample, classes)
-    overrides = _overrides(recipe, loss, sample)
+    overrides = overrides_of(recipe, loss, sample)
     schema = Schema.inferred(sample.table, overrides, sample.is_sorted_by_class, sample.labels.codes)
     sample = replace(sample, table=schema.aligned(sample.table))
     unfitted = Classifier(recipe, schema, (), np.zeros(0), (), 0.0, loss=loss)
@@ -104,7 +105,9 @@ def _textbook(
 
         terms = dependent_terms(recipe, schema, sample)
     summed = accumulated(tuple(terms), schema, source, n_jobs, {})
-    if (total := summed.totals.sum()) < len(summed.classes) * (1 - 1e-9) and recipe.estimate != "ml":
+    if (total := summed.totals.sum()) < len(summed.classes) * (
+        1 - 1e-9
+    ) and recipe.estimate not in WITHOUT_PRIOR:
         raise InputError(
             f"The weights add up to {total:.3g}, less than one row for each class. A textbook model reads a "
             "weight as a count of rows, so its prior would drown them. Multiply the weights so that they add "
@@ -117,7 +120,7 @@ def _textbook(
     return with_statistics(replace(unfitted, terms=tuple(terms)), summed)
 
 
-def _overrides(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
+def overrides_of(recipe: Recipe, loss: Loss | None, sample: Sample) -> Overrides:
     """The user's kinds. A column that is itself a cost is no feature, unless the user gives it a kind."""
     if loss is None or not loss.cost_columns:
         return recipe.columns

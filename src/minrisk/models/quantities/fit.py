@@ -11,7 +11,7 @@ from minrisk.compute.threads import serial_blas
 from minrisk.decision.loss import Loss
 from minrisk.decision.quantities import about_quantity
 from minrisk.errors import InputError
-from minrisk.models.fitting.fit import NOTHING_TO_LEARN, _overrides
+from minrisk.models.fitting.fit import NOTHING_TO_LEARN, overrides_of
 from minrisk.models.fitting.survey import Survey
 from minrisk.models.fitting.targets import is_for_any_target
 from minrisk.models.history import History
@@ -50,7 +50,7 @@ def fit_quantity(
         )
     costs = loss and about_quantity(loss, target)
     tally = source.fold(partial(Tally.of, size=PLANNING_ROWS, seed=recipe.seed), Tally.merged)
-    sample, overrides = tally.sample, _overrides(recipe, costs, tally.sample)
+    sample, overrides = tally.sample, overrides_of(recipe, costs, tally.sample)
     if not sample.table.names:
         raise InputError(f"X has 0 feature(s) (shape={sample.n_rows, 0}) while a minimum of 1 is required.")
     if not len(sample.labels):

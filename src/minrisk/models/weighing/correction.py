@@ -119,7 +119,7 @@ def _scored(classifier: Classifier, grid: Grid, table: Table, labels: Labels, n_
         for term, weights in classifier.weighted_terms:
             if term.role.is_joint:
                 term.add_scores(own, weights, scores)
-            else:
+            elif len(weights):
                 scores += np.tensordot(weights, term.left_out_scores(own, labels[block]), 1)
         return grid.codes(own), scores
 

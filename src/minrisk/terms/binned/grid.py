@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.compute.jit import Array, kernel
+from minrisk.language.catalogue import sentence
 from minrisk.statistics import checks
 from minrisk.statistics.checks import require
 from minrisk.statistics.counts import CategoryCounts
@@ -82,8 +83,11 @@ class Grid:
         ends = list(
             map(self.views[j].written if j in self.views else "{:.10g}".format, self.edges[j].tolist())
         )
-        inner = [f"{low} to {high}" for low, high in pairwise(ends)]
-        return self.label(j), [None, *([f"up to {ends[0]}", *inner, f"over {ends[-1]}"] if ends else ["any"])]
+        if not ends:
+            return self.label(j), [None, sentence("scorecard.any")]
+        inner = [sentence("scorecard.between", low=low, high=high) for low, high in pairwise(ends)]
+        first, last = sentence("scorecard.up_to", end=ends[0]), sentence("scorecard.over", end=ends[-1])
+        return self.label(j), [None, first, *inner, last]
 
     def sources(self, j: int) -> Names:
         """The table's columns that column j comes from."""
