@@ -11,7 +11,7 @@ import pytest
 import minrisk as mr
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 WITH_COMMANDS = "README", "guide", "production", "quantities", "unknown", "tutorial", "tutorial-zh"
 
 
@@ -57,7 +57,7 @@ def test_links_lead_to_files(page):
 
 
 def test_the_reference_names_everything_public():
-    reference = (ROOT / "docs" / "python.md").read_text("utf-8")
+    reference = (ROOT / "docs" / "reference" / "python.md").read_text("utf-8")
     methods = [name for name in vars(mr.NaiveBayes.__mro__[1]) if not name.startswith(("_", "set_"))]
     assert [name for name in [*mr.__all__, *methods] if not re.search(rf"\b{name}\b", reference)] == []
     assert all(getattr(mr, name).__doc__ for name in mr.__all__)
