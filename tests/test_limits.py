@@ -1,4 +1,4 @@
-"""The limits in docs/formats.md. Those too large to reach in a quick test are lowered."""
+"""The limits in docs/reference/formats.md. Those too large to reach in a quick test are lowered."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The table in docs/textbook-models.md: each call gives the probabilities of its scikit-learn original."""
+"""The table in docs/methods/textbook-models.md: each call gives its scikit-learn original's probabilities."""
 
 import numpy as np
 import pytest

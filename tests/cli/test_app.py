@@ -24,7 +24,7 @@ def test_version(run):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_flag_is_documented_and_no_other(name, examples):
-    page = (examples.parent / "docs" / "commands.md").read_text(encoding="utf-8")
+    page = (examples.parent / "docs" / "reference" / "commands.md").read_text(encoding="utf-8")
     sections = dict(section.split("\n", 1) for section in page.split("\n## ")[1:])
     shared = re.findall(r"\[([\w ]+ flags)\]\(#", sections[name])
     text = "".join(sections[title] for title in [name, *map(str.capitalize, shared)])

@@ -15,7 +15,7 @@ WHOLE = (FOLDER / "naive.mr").read_bytes()
 
 
 def opened(name):
-    """A model's JSON and arrays, read as docs/formats.md describes."""
+    """A model's JSON and arrays, read as docs/reference/formats.md describes."""
     text, _, data = zlib.decompress((FOLDER / f"{name}.mr").read_bytes().partition(b"\n")[2]).partition(b"\n")
     index, arrays, offset = json.loads(text), [], 0
     for dtype, shape in index["arrays"]:

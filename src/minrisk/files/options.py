@@ -16,7 +16,7 @@ _DECIMAL_NAMES = {"point": ".", "comma": ","}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """One field for each reading flag of the commands; docs/files.md describes them."""
+    """One field for each reading flag of the commands; docs/reference/files.md describes them."""
 
     encoding: str | None = None
     delimiter: str | None = None

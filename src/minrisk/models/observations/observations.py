@@ -1,4 +1,4 @@
-"""The observations among some labelled rows. docs/observations.md gives the rule."""
+"""The observations among some labelled rows. docs/methods/observations.md gives the rule."""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,4 @@
-"""The default classifier's terms. docs/methods.md gives the whole method."""
+"""The default classifier's terms. docs/methods/classifier.md gives the whole method."""
 
 from collections.abc import Callable
 from dataclasses import replace
