@@ -17,7 +17,10 @@ TESTS = [
     "tests/dependent",
     "tests/model_files/test_kept_files.py",
     "tests/probability/test_bootstrap.py",
+    "tests/quantities/test_regressor.py",
     "tests/text",
+    "tests/unknown/test_information.py",
+    "tests/unknown/test_summing.py",
 ]
 
 

@@ -65,6 +65,14 @@ def wide(n_rows, random):
     return pl.DataFrame(values).with_columns(pl.nth(range(160)).cast(pl.Int8)), CLASSES[k]
 
 
+def visits(n_rows, random):
+    """Rows enough for trees, with many shops, and a class that three columns set together."""
+    shop, (u, v, w) = random.integers(300, size=n_rows), random.integers(8, size=(3, n_rows))
+    odds = np.sin(shop) + np.where((u > 2) & (v > 2) & (w > 2), 2, -0.5) + 0.3 * (u - 3.5)
+    k = (random.logistic(size=n_rows) < odds).astype(int)
+    return pl.DataFrame({"shop": np.char.add("s", shop.astype(str)), "u": u, "v": v, "w": w}), CLASSES[k]
+
+
 FAMILIES = {"y": "kernel", "flag": "bernoulli", "visits": "poisson", "note": "text"}
 FAMILIES |= {"red": "multinomial", "blue": "multinomial"}
 BELIEFS = {
@@ -83,6 +91,9 @@ MODELS = {
     "default_text": (mr.BayesClassifier(columns="text"), texts, 100),
     "default_sparse": (mr.BayesClassifier(), counts, 100),
     "default_wide": (mr.BayesClassifier(), wide, 80),
+    "default_large": (mr.BayesClassifier(), visits, 9000),
+    "default_monotone": (mr.BayesClassifier(monotone={"u": "low"}), visits, 2000),
+    "default_additive": (mr.BayesClassifier(interactions=False), counts, 600),
 }
 
 

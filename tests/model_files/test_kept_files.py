@@ -38,7 +38,8 @@ def test_a_kept_file_gives_and_explains_the_posteriors_that_it_gave_when_saved(p
 def test_a_kept_file_merges_learns_a_new_class_and_is_saved_again(path, tmp_path):
     cases, _ = fixtures["stored"](path)
     model = mr.load(path).merge(mr.load(path)).set_params(loss=None)
-    model.partial_fit(cases, ["high", "low"] * 3 if model.priors else ["high", "low", "new"] * 2)
+    has_two_classes = model.priors or getattr(model, "monotone", None)
+    model.partial_fit(cases, ["high", "low"] * 3 if has_two_classes else ["high", "low", "new"] * 2)
     model.save(tmp_path / "again.mr")
     again = mr.load(tmp_path / "again.mr")
     np.testing.assert_allclose(again.predict_proba(cases), model.predict_proba(cases), atol=1e-12)

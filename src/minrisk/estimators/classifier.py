@@ -21,11 +21,11 @@ from minrisk.estimators.encoded_labels import names_of_codes
 from minrisk.estimators.sources import is_dask, tables_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
-from minrisk.models.explaining.working import Working, working
 from minrisk.models.information.values import worth
 from minrisk.models.policy import Policy
 from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.models.watching.feed import FeedCheck
+from minrisk.models.working import Working, working
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.adapters.record import RecordTable

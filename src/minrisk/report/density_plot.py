@@ -14,7 +14,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.rule import decide
 from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
-from minrisk.models.explaining.working import log_likelihoods
+from minrisk.models.working import log_likelihoods
 from minrisk.report.style import MOST_POINTS, axes_or_new, colour, finished, legend
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Names, Table

@@ -25,7 +25,7 @@ def explain(
 
     Example: minrisk explain heights.model height=168
     """
-    from minrisk.models.explaining.working import working
+    from minrisk.models.working import working
     from minrisk.storage.model_file import read_model
     from minrisk.tables.values.equality import Matcher
 

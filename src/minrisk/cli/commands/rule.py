@@ -32,7 +32,7 @@ def rule(
     """
     from minrisk.decision.loss import as_loss
     from minrisk.decision.rule import decide
-    from minrisk.models.explaining.working import risks_text
+    from minrisk.models.working import risks_text
     from minrisk.probability.rule import bayes_rule
 
     result = bayes_rule(_numbers(prior, "--prior"), _numbers(likelihood, "--likelihood"), density)

@@ -11,12 +11,13 @@ from minrisk.models.fitting.passes import accumulated, with_statistics
 from minrisk.models.fitting.survey import Survey
 from minrisk.models.observations.examples import Examples, Source
 from minrisk.models.observations.sample import Sample
+from minrisk.models.plans.completions import completions_terms
 from minrisk.models.plans.default.plan import default_plan, searched_columns
 from minrisk.models.plans.default.screening import MOST_COLUMNS
 from minrisk.models.plans.textbook import naive_terms
-from minrisk.models.plans.completions import completions_terms
 from minrisk.models.weighing.additive import with_points
 from minrisk.models.weighing.correction import Scored, corrected
+from minrisk.models.weighing.held_out import with_held_out
 from minrisk.models.weighing.learning import weighed
 from minrisk.tables.schema import Overrides, Schema
 from minrisk.terms.term import Term
@@ -48,7 +49,8 @@ def fitted_default(
     if not terms:
         return counted(terms)
     fitted, scores = weighed(counted(terms + completions_terms(schema, grid, sample)), sample, n_jobs)
-    rows = Scored(grid.codes(sample.table), sample.labels, scores)
+    fitted = with_held_out(fitted, sample.labels, scores, sample.table)
+    rows = Scored(grid.codes(sample.table), sample.labels, scores, sample.table)
     if not recipe.interactions:
         return with_points(fitted, grid, rows.balanced(fitted.observed))
     more = None

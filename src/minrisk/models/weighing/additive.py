@@ -48,7 +48,9 @@ def with_points(classifier: Classifier, grid: Grid, rows: Scored) -> Classifier:
         statistic=statistic,
     )
     weights = classifier.weights.extended(np.ones(size), 100.0, float(steps.std()))
-    return replace(classifier, terms=(*classifier.terms, term), weights=weights)
+    scores = [(rows.scores + problem.design @ own)[fold] for own, fold in zip(points, folds, strict=True)]
+    classifier = replace(classifier, terms=(*classifier.terms, term), weights=weights)
+    return rows.judging(classifier, np.concatenate(folds), np.vstack(scores))
 
 
 class _Problem:

@@ -13,6 +13,7 @@ from minrisk.models.boosting.boosting import Boosted, Pace, boosted
 from minrisk.models.boosting.growth import Shape
 from minrisk.models.classifier import Classifier
 from minrisk.models.observations.sample import Sample
+from minrisk.models.weighing.held_out import with_held_out
 from minrisk.models.weighing.learning import test_weights
 from minrisk.models.weighing.solver import Margins, most_probable
 from minrisk.statistics.labels import Classes, Labels
@@ -29,11 +30,15 @@ _PILOT_TREES, _ROWS_FOR_MONOTONE, _ROWS_FOR_LARGE_TREES = 24, 1000, 100_000
 
 
 class Scored(NamedTuple):
-    """Columns x rows of a grid's codes, the rows' labels, and rows x classes of their held-out log scores."""
+    """Columns x rows of a grid's codes, the rows' labels, and rows x classes of their held-out log scores.
+
+    The rows' `table` is there if it has every column.
+    """
 
     codes: Array
     labels: Labels
     scores: Array
+    table: Table | None = None
 
     def joined(self, other: Scored) -> Scored:
         """Both sets of rows, of which none shares a unit."""
@@ -42,6 +47,10 @@ class Scored(NamedTuple):
             ours, codes=np.append(ours.codes, theirs.codes), weights=np.append(ours.weights, theirs.weights)
         )
         return Scored(np.hstack([self.codes, other.codes]), labels, np.vstack([self.scores, other.scores]))
+
+    def judging(self, classifier: Classifier, which: Array, scores: Array) -> Classifier:
+        """The classifier, with the held-out figures of these rows under their new `scores`."""
+        return with_held_out(classifier, self.labels[which], scores, self.table and self.table.rows(which))
 
     def balanced(self, totals: Array) -> Scored:
         """With the classes in these shares, which a sample need not keep."""
@@ -160,7 +169,8 @@ def _with_trees(
     )
     weights = weights.extended(theta[1:2], curvature[1, 1] / is_tested.mean(), margins.spreads()[1])
     term = term.with_statistic(Classes.among(classifier.classes, classifier.classes))
-    return replace(classifier, terms=(*classifier.terms, term), weights=weights)
+    classifier = replace(classifier, terms=(*classifier.terms, term), weights=weights)
+    return rows.judging(classifier, np.flatnonzero(is_tested), margins.scores(theta))
 
 
 @kernel
