@@ -66,11 +66,13 @@ def wide(n_rows, random):
 
 
 def visits(n_rows, random):
-    """Rows enough for trees, with many shops, and a class that three columns set together."""
-    shop, (u, v, w) = random.integers(300, size=n_rows), random.integers(8, size=(3, n_rows))
-    odds = np.sin(shop) + np.where((u > 2) & (v > 2) & (w > 2), 2, -0.5) + 0.3 * (u - 3.5)
+    """Rows enough for trees, with many shops, and a class that pairs of columns set together."""
+    shop, X = random.integers(300, size=n_rows), random.normal(size=(8, n_rows)).round()
+    odds = np.sin(shop) + X[0] + 4 * (np.sin(2 * X[1:4]) * X[4:7]).sum(axis=0)
     k = (random.logistic(size=n_rows) < odds).astype(int)
-    return pl.DataFrame({"shop": np.char.add("s", shop.astype(str)), "u": u, "v": v, "w": w}), CLASSES[k]
+    return pl.DataFrame(X.T, list("uvwxyzab")).with_columns(shop=np.char.add("s", shop.astype(str))), CLASSES[
+        k
+    ]
 
 
 FAMILIES = {"y": "kernel", "flag": "bernoulli", "visits": "poisson", "note": "text"}

@@ -10,7 +10,8 @@ from minrisk.models.classifier import Classifier
 from minrisk.models.fitted import Fitted
 from minrisk.statistics.counts import mutual_information
 
-_FEW_COLUMNS, _MOST_COLUMNS = 4, 5000
+_FEW_COLUMNS, _MOST_COLUMNS = 2, 5000
+_SHARED_EVENLY = 0.08  # of a larger part, since a column may tell only together with others
 _RELIED_ON: WeakKeyDictionary[Fitted, set[str]] = WeakKeyDictionary()
 
 
@@ -42,8 +43,8 @@ def ranked_terms(classifier: Classifier) -> list[RankedTerm]:
 def column_shares(classifier: Classifier) -> dict[str, float]:
     """Each column's share of the influence, the largest first.
 
-    A part of few columns is shared evenly among them. One of many is shared by what each is otherwise seen
-    to tell: in those small parts, and alone.
+    A pair's part is shared evenly. A larger one is shared mostly by what each column is otherwise seen to
+    tell: in those small parts, and alone.
     """
     terms, shares = ranked_terms(classifier), dict.fromkeys(classifier.schema.used, 0.0)
     parts = [(term.columns, 1 / len(terms) if term.share is None else term.share) for term in terms]
@@ -56,7 +57,8 @@ def column_shares(classifier: Classifier) -> dict[str, float]:
         if len(columns) > _FEW_COLUMNS:
             total = sum(map(telling.__getitem__, columns))
             for name in columns:
-                shares[name] += max(share, 0) * telling[name] / total
+                own = (1 - _SHARED_EVENLY) * telling[name] / total + _SHARED_EVENLY / len(columns)
+                shares[name] += max(share, 0) * own
     total = sum(shares.values()) or 1
     return {name: shares[name] / total for name in sorted(shares, key=lambda name: -shares[name])}
 
