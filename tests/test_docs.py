@@ -11,12 +11,34 @@ import pytest
 import minrisk as mr
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-WITH_COMMANDS = "README", "guide", "production", "quantities", "unknown", "tutorial", "tutorial-zh"
+MANUAL = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(MANUAL.rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [
+        shlex.split(line.split("minrisk ", 1)[1]) for line in lines if re.match("(uv run )?minrisk ", line)
+    ]
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture
@@ -27,9 +49,7 @@ def scratch(tmp_path, monkeypatch, examples):
 
 
 @pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=name_of)
 def test_python_examples_run(page, scratch):
     namespace = {}
     for block in blocks(page, "python"):
@@ -37,27 +57,25 @@ def test_python_examples_run(page, scratch):
     assert namespace["mr"] is mr
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.stem in WITH_COMMANDS], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=name_of)
 def test_commands_run(page, scratch, run):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [
-        shlex.split(line.split("minrisk ", 1)[1]) for line in lines if re.match("(uv run )?minrisk ", line)
-    ]
-    assert commands
-    for arguments in commands:
+    for arguments in commands(page):
         assert run(*arguments).code == 0, arguments
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_to_files_and_headings(page):
+    assert [file for file, _ in links(page) if not file.exists()] == []
+    assert [(file, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
+
+
+def test_the_index_lists_every_page():
+    index = MANUAL / "README.md"
+    assert set(MANUAL.rglob("*.md")) - {file for file, _ in links(index)} == {index}
 
 
 def test_the_reference_names_everything_public():
-    reference = (ROOT / "docs" / "reference" / "python.md").read_text("utf-8")
+    reference = (MANUAL / "reference" / "python.md").read_text("utf-8")
     methods = [name for name in vars(mr.NaiveBayes.__mro__[1]) if not name.startswith(("_", "set_"))]
     assert [name for name in [*mr.__all__, *methods] if not re.search(rf"\b{name}\b", reference)] == []
     assert all(getattr(mr, name).__doc__ for name in mr.__all__)
