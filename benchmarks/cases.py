@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import simulated
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from peer_script import MixedNB
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
@@ -121,6 +121,39 @@ def one_row(n_rows, n_classes):
     )
 
 
+def one_record(n_rows, n_classes):
+    X, y = simulated.mixed(n_rows, 15, n_classes)
+    coded = X.with_columns(pl.selectors.string().rank("dense")).to_numpy()
+    peer = LGBMClassifier(n_estimators=300, verbose=-1).fit(coded, y).booster_
+    ours = mr.BayesClassifier().fit(X, y)
+    yield "dict", partial(ours.predict_proba_one, X.row(0, named=True)), partial(peer.predict, coded[:1])
+
+
+def wide(n_rows, n_classes):
+    X, y = simulated.numbers(n_rows, 50_000, n_classes)
+    yield from fit_and_score("numbers", mr.NaiveBayes(estimate="ml"), GaussianNB(), X, y)
+    X, y = simulated.codes(n_rows, 50_000, n_classes)
+    yield from fit_and_score("counts", mr.NaiveBayes("multinomial"), MultinomialNB(), 1.0 * X, y)
+
+
+def unknown(n_rows, n_classes):
+    X, y = simulated.mixed(n_rows, 30, n_classes)
+    model, lacking = mr.BayesClassifier().fit(X, y), X.columns[:1]
+    complete, pending = partial(model.predict_proba, X), X.drop(lacking)
+    yield "one column against none", partial(model.predict_proba, pending, lacking), complete
+    yield "a test against a posterior", partial(model.value_of_information, pending, lacking), complete
+
+
+def quantity(n_rows, n_classes):
+    X, y = simulated.mixed(n_rows, 30, n_classes)
+    amounts = np.exp(X["n0"].to_numpy() / 2) * np.random.default_rng(0).gamma(2 + (y == y[0]))
+    coded = X.to_pandas().astype({name: "category" for name in X.columns if X[name].dtype == pl.String})
+    ours = mr.BayesRegressor(loss=mr.Loss.linear(4, 1))
+    peer = LGBMRegressor(objective="quantile", alpha=0.8, n_estimators=300, verbose=-1)
+    yield "fit", partial(ours.fit, X, amounts), partial(peer.fit, coded, amounts)
+    yield "decide", partial(ours.decide, X), partial(peer.predict, coded)
+
+
 def commands(n_rows, n_classes):
     X, y = simulated.mixed(max(n_rows, 5000), 15, n_classes)
     with tempfile.TemporaryDirectory() as name:
@@ -179,10 +212,15 @@ HEADLINES = {
     default: [(1_000_000, 2), (1_000_000, 5)],
     default_text: [(20_000, 5)],
     one_row: [(1000, 5)],
+    one_record: [(50_000, 2)],
+    wide: [(200, 2)],
+    unknown: [(100_000, 2)],
+    quantity: [(200_000, 2), (1000, 2)],
     commands: [(2_000_000, 2), (100, 2)],
     help_command: [(0, 0)],
     bootstrap: [(10_000, 1)],
     regression: [(300_000, 5)],
     capacity: [(1_000_000, 2)],
 }
-GRID = [feature for feature in HEADLINES if feature not in (default_text, one_row, help_command, bootstrap)]
+OF_ONE_SIZE = default_text, one_row, one_record, wide, help_command, bootstrap
+GRID = [feature for feature in HEADLINES if feature not in OF_ONE_SIZE]
