@@ -1,8 +1,6 @@
 """The one place that decides how kernels are compiled."""
 
-import sys
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numba
@@ -35,19 +33,6 @@ def inline[Function: Callable[..., Any]](function: Function) -> Function:
     return _njit(
         function, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
     )
-
-
-def skip_search_for_blas() -> None:
-    """Numba imports scipy.linalg to learn whether there is a BLAS, which takes an eighth of a short command.
-
-    No kernel here needs one. This hides it from Numba for the whole process, so it is not for library code.
-    """
-    if (name := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[name] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[name]
 
 
 def _compiled[Function: Callable[..., Any]](function: Function, fastmath: set[str] | bool) -> Function:
