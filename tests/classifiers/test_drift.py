@@ -103,6 +103,17 @@ def test_a_broken_feed_stops_decisions(name, change, message):
         fitted(name).decide(frame)
 
 
+@pytest.mark.parametrize("name", ["default", "additive", "tan"])
+@pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
+def test_a_shrunken_count_stops_decisions_though_most_of_it_is_zero(name):
+    frame = rows(200, 1)[0]
+    for factor in 10, 100:
+        with pytest.raises(mr.InputError, match="'late' is on another scale"):
+            fitted(name).decide(frame.with_columns(pl.col("late") / factor))
+    filled = pl.when(pl.col("noise") > 0).then(0.05).otherwise("late").alias("late")
+    assert len(fitted(name).decide(frame.with_columns(filled)).action) == 200
+
+
 @pytest.mark.filterwarnings("ignore::minrisk.MinriskNote")
 def test_a_selection_of_the_largest_cases_is_no_fault():
     frame, model = rows(5000, 1)[0], fitted("default")

@@ -105,6 +105,10 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
         f"is on another scale than in training: about {quartiles[2]:.3g} here, {usual:.3g} there. "
         "Check its unit, such as 6 for 6% or cents for dollars."
     )
+    doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows
+    if not is_large and profile.is_count and _is_shrunken_count(sizes):
+        # The bins cannot tell these values from the zeros, which are the same in any unit.
+        return Fault(name, "scale", len(positive), len(sizes), doubt, description, 1 / quartiles[0])
     if is_large:
         bars = np.maximum(quartiles[:3], SCALE_FACTOR * high)
         tails = [((sizes >= bar).sum(), profile.share_above(bar)) for bar in bars]
@@ -116,7 +120,6 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
     is_in_range = factor < _SURE_FACTOR and profile.spans(quartiles[2])
     if is_in_range or (is_narrow and share > 0.01):
         return None
-    doubt = 0.1 / (profile.n_values + 1)  # training had only so many rows
     steps = np.diff(sizes)
     is_sorted = bool(np.count_nonzero(steps) > 10) and bool((steps >= 0).all() or (steps <= 0).all())
     faults = (
@@ -124,3 +127,9 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
         for n, share in tails
     )
     return max(faults, key=lambda fault: fault.surprise)
+
+
+def _is_shrunken_count(sizes: Array) -> bool:
+    """Whether they are zeros and multiples of one small step. With ones, a fraction has filled the gaps."""
+    steps = sizes / sizes[sizes > 0].min()
+    return bool((sizes == 0).any() and (sizes != 1).all() and np.allclose(steps, steps.round(), atol=0.02))

@@ -85,7 +85,8 @@ class NumberProfile(Profile):
         # The values may have outgrown many bins. A single edge tells a size only between 0 and 1.
         is_vague = len(self.edges) > 8 or (len(self.edges) == 1 and abs(self.edges[0] - 0.5) > 0.01)
         is_open = most[middle] == np.inf and is_vague
-        return least[middle], np.inf if is_open else min(most[middle], 2 * least[middle])
+        low = max(least[middle], 1.0) if self.is_count else least[middle]
+        return low, np.inf if is_open else min(most[middle], 2 * least[middle])
 
     @property
     def spread(self) -> float:
@@ -93,6 +94,12 @@ class NumberProfile(Profile):
         least = self._sizes[0]
         low, high = least[_at_shares(least, self.counts[1:] * (least > 0), [0.25, 0.75])]
         return float(np.log(high / low)) if low else 0.0
+
+    @property
+    def is_count(self) -> bool:
+        """Whether the first bins are those of 0 and 1, with no value between them."""
+        first = self.edges[:2]
+        return bool(len(first)) and np.allclose(first, [0.5, 1.5][: len(first)], atol=1e-3)
 
     def spans(self, size: float) -> bool:
         """Whether training had bins of both smaller and larger sizes."""
