@@ -48,7 +48,7 @@ def test_classes(run, refusal, count):
     rows, message = labelled(TARGETS[count]), f"has {count} distinct values"
     with pytest.raises(mr.InputError, match=f"{message}.*continuous.*at most 1,000 classes"):
         mr.BayesClassifier().fit(rows, "y")
-    for command in FIT, ("evaluate", *FIT[1:4]), ("update", "m.model", "rows.csv"):
+    for command in FIT, ("evaluate", *FIT[1:6]), ("update", "m.model", "rows.csv"):
         assert message in refusal(*command)
 
 
