@@ -165,7 +165,8 @@ def grid_profiles(grid: Grid, counts: Iterable[Array]) -> dict[str, Profile]:
 def has_no_value(table: Table, name: str, kind: str) -> Array:
     """The mask of the rows in which a column is empty."""
     if kind == "text":
-        return (table.texts(name).str.strip_chars() == "").fill_null(True).to_numpy()
+        # Not by Polars' expressions, whose thread pool a forked child lacks.
+        return np.array([not text or text.isspace() for text in table.texts(name).to_list()], bool)
     if kind == "categorical":
         return table.categories((name,)).codes[0] == 0
     return np.isnan(table.numbers((name,))[:, 0])
