@@ -26,6 +26,18 @@ def test_the_distribution_nears_the_true_one(model, shops):
     assert_allclose(model.predict_cdf(X, model.predict_quantiles(X, 0.3)[:, 0]), 0.3)
 
 
+def test_numeric_codes_are_learnt_as_well_as_categories():
+    rng = np.random.default_rng(0)
+    effects, shop, x = rng.normal(size=400), rng.integers(400, size=3500), rng.normal(size=3500)
+    X, usual = pl.DataFrame({"shop": 1000 + 7 * shop, "x": x}), effects[shop] + x
+    y = rng.normal(usual, 0.5)
+    as_numbers, as_categories = (
+        np.std(mr.BayesRegressor(columns).fit(X[:3000], y[:3000]).predict(X[3000:]) - usual[3000:])
+        for columns in (None, {"shop": "categorical"})
+    )
+    assert as_numbers < 1.2 * as_categories < 0.4
+
+
 @pytest.mark.parametrize(
     ("draw", "low", "high"),
     [

@@ -18,6 +18,7 @@ from minrisk.terms.binned.grid import MOST_BINS, Grid
 from minrisk.terms.term import Contingency
 
 _LEAKING_CORRELATION, _FEWEST_ROWS = 0.998, 20
+_FEWEST_CODES, _SURE_SDS = 20, 4
 
 
 def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Grid, Items]:
@@ -36,16 +37,39 @@ def planned_columns(schema: Schema, sample: Table, labels: Amounts) -> tuple[Gri
     large = tuple(
         name for name, own in zip(categorical, grid.levels, strict=True) if len(own) >= MOST_BINS - 1
     )
+    ranks = np.searchsorted(np.sort(labels.values), labels.values)
+    large += tuple(
+        name for name in numeric if not sample.is_sparse and _are_codes(sample.numbers((name,))[:, 0], ranks)
+    )
     fifths = np.searchsorted(np.quantile(labels.values, [0.2, 0.4, 0.6, 0.8]), labels.values)
     bands = Labels(fifths.astype(np.int32), labels.weights, 5)
     grid = with_times(grid, times, sample, bands)
     grid = with_contrasts(grid, numeric + times, sample, bands)
-    grid = grid.having([j for j, name in enumerate(grid.columns) if name not in large])
+    grid = grid.having([j for j, name in enumerate(grid.columns) if name in numeric or name not in large])
     grid = without_repeats(grid, sample)
     # The additive part follows a trend in the time itself. That has no bins, so no tree can cut it.
     for name in [grid.numeric[j] for j, view in grid.views.items() if view.name == TREND]:
         grid = grid.with_view(name, None, np.zeros(0))
     return grid, Items(large, texts, times, counts, np.zeros(0), np.zeros(0))
+
+
+def _are_codes(values: Array, ranks: Array) -> bool:
+    """Whether whole numbers, such as shops', tell more one by one than any curve through them does.
+
+    The mean ranks of neighbouring values must differ by more than the scatter within values explains.
+    """
+    is_present = ~np.isnan(values)
+    values, ranks = values[is_present], ranks[is_present]
+    if (values != np.floor(values)).any():
+        return False
+    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if not _FEWEST_CODES <= len(sizes) <= len(values) / 1.5:
+        return False
+    means, n_spare = np.bincount(codes, ranks) / sizes, len(values) - len(sizes)
+    within = ((ranks - means[codes]) ** 2).sum() / n_spare
+    between = np.mean(np.diff(means) ** 2 / (1 / sizes[1:] + 1 / sizes[:-1]))
+    # Without an effect their ratio is about 1, with this standard deviation.
+    return bool(between > within * (1 + _SURE_SDS * np.sqrt(3 / len(sizes) + 2 / n_spare)))
 
 
 def leaking(lesson: Lesson, values: Array, sides: Array) -> dict[str, bool]:
