@@ -40,6 +40,18 @@ def test_a_row_counts_by_its_age_however_the_rows_came(size):
     assert "fitted on 3,000 rows" in str(model.describe())
 
 
+def test_an_order_by_class_is_not_taken_for_time():
+    rows, model = stream(600, 0), mr.BayesClassifier(half_life=200)
+    with pytest.raises(mr.InputError, match=r"sorted by class.*shuffle"):
+        model.fit(rows.sort("y"), "y")
+    model.fit(rows.sort("y").sample(fraction=1, shuffle=True, seed=0), "y")
+    for learn in model.partial_fit, model.refit:
+        with pytest.raises(mr.InputError, match="sorted by class"):
+            learn(stream(300, 0, seed=1).sort("y"), "y")
+    model.partial_fit(stream(25, 0, seed=2).sort("y"), "y")  # so few may be sorted by chance
+    assert model.priors_ == pytest.approx([0.5, 0.5], abs=0.1)
+
+
 def test_it_keeps_up_with_a_drifting_stream():
     old, new = stream(13_000, np.pi).iter_slices(12_000)
     window = min(mr.score(mr.BayesClassifier().fit(old[-n:], "y"), new, "y").log_loss for n in (700, 2000))

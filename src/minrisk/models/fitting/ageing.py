@@ -4,15 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from math import lgamma, log
 from typing import Any
 
 import numpy as np
 
 from minrisk.compute.jit import Array
+from minrisk.errors import InputError
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.passes import accumulated, drawn, with_statistics
+from minrisk.models.fitting.passes import accumulated, with_statistics
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.examples import Examples, Source, united_classes
+from minrisk.models.observations.sample import Sample
 from minrisk.statistics.fading import faded
 
 _OLDEST = 200  # half-lives; a weight must not reach 0
@@ -66,7 +69,20 @@ def spell_length(half_life: float) -> int:
     return int(max(half_life / 2, _LEAST_HORIZON))
 
 
-def recounted(fitted: Classifier, rows: Aged, n_jobs: int | None) -> Classifier:
+def require_order_of_time(sample: Sample, half_life: float) -> None:
+    """Refuse rows that are sorted by class beyond chance, unless too few for their ages to differ."""
+    counts = np.bincount(sample.labels.codes)
+    if not sample.is_sorted_by_class or sample.population.sum() < half_life / 10:
+        return
+    log_orders = lgamma(counts.sum() + 1) - sum(map(lgamma, counts + 1)) - lgamma(len(counts) + 1)
+    if log_orders > log(1e9):
+        raise InputError(
+            "The rows are sorted by class, but a half-life takes their order for time, so it would forget "
+            "the classes that come first. Give the rows oldest first, or shuffle rows that are of one time."
+        )
+
+
+def recounted(fitted: Classifier, rows: Aged, sample: Sample, n_jobs: int | None) -> Classifier:
     """A classifier that was planned and weighed on the `recent` rows, with the statistics of all by age."""
     from minrisk.models.fitting.survey import fingerprint, likeness_of
 
@@ -76,7 +92,7 @@ def recounted(fitted: Classifier, rows: Aged, n_jobs: int | None) -> Classifier:
     counts = zip(fitted.classes, fitted.observed.tolist(), totals, strict=True)
     scales = {name: observed / total if total else usual for name, observed, total in counts}
     summed = accumulated(fitted.terms, fitted.schema, rows.weighted(recipe.half_life), n_jobs, scales)
-    summed, sample = Statistics.empty(fitted.classes, len(fitted.terms)).merged(summed), drawn(recipe, rows)
+    summed = Statistics.empty(fitted.classes, len(fitted.terms)).merged(summed)
     counted = zip(summed.classes, summed.totals.tolist(), strict=True)
     census = replace(
         census,

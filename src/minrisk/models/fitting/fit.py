@@ -10,7 +10,7 @@ from minrisk.decision.loss import Loss, as_loss
 from minrisk.decision.shift import class_shares
 from minrisk.errors import InputError, listed
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.ageing import Aged, recounted
+from minrisk.models.fitting.ageing import Aged, recounted, require_order_of_time
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.census import Census
@@ -40,10 +40,11 @@ def fit(
     if recipe.half_life is None:
         fitted = _fitted(recipe, source, loss, n_jobs, classes, remember)
         return replace(fitted, history=fitted.history.begun(fitted.totals.sum()))
-    rows = Aged.of(source)
+    rows, sample = Aged.of(source), drawn(recipe, source)
+    require_order_of_time(sample, recipe.half_life)
     recent = rows.recent(recipe.half_life, recipe.seed)
     fitted = _fitted(recipe, recent, loss, n_jobs, united_classes(rows.classes, classes)[0], remember)
-    return recounted(fitted, rows, n_jobs)
+    return recounted(fitted, rows, sample, n_jobs)
 
 
 def _fitted(

@@ -7,7 +7,7 @@ import numpy as np
 
 from minrisk.errors import InputError, listed, note
 from minrisk.models.classifier import Classifier
-from minrisk.models.fitting.ageing import Aged, older, spell_length
+from minrisk.models.fitting.ageing import Aged, older, require_order_of_time, spell_length
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN
 from minrisk.models.fitting.passes import accumulated, drawn, statistics_of, with_statistics
 from minrisk.models.fitting.statistics import Statistics
@@ -46,6 +46,7 @@ def updated(
         grown = _grown(classifier, source, sample, survey, n_jobs)
         n_new = grown.totals.sum() - classifier.totals.sum()
     else:
+        require_order_of_time(sample or drawn(recipe, source), recipe.half_life)
         grown, rows = classifier, Aged.of(source)
         for spell in (spells := rows.spells(recipe.half_life)):
             if len(spells) > 1:
@@ -87,6 +88,7 @@ def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) 
     sample = drawn(classifier.recipe, source) if classifier.census.observations else None
     survey, n_rows = _surveyed(classifier, sample), None
     if half_life := classifier.recipe.half_life:
+        require_order_of_time(sample or drawn(classifier.recipe, source), half_life)
         source = Aged.of(source).weighted(half_life)
         n_rows = source.n_rows
     arriving = accumulated(
