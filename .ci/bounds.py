@@ -41,7 +41,7 @@ if __name__ == "__main__":
     # Numba's cache does not record whether code was compiled with the checks.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=cache)
-        status = pytest.main(["-q", *TESTS])
+        status = pytest.main(["-q", "-n0", *TESTS])
         if unreached := unreached_kernels():
             sys.exit(f"No test in .ci/bounds.py reaches {', '.join(unreached)}. Add one that does.")
     sys.exit(status)
