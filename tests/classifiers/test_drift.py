@@ -120,6 +120,10 @@ def test_a_selection_of_the_largest_cases_is_no_fault():
     for column in "income", "late", "rate", "tail":
         for descending in True, False:
             model.decide(frame.sort(column, descending=descending, nulls_last=True).head(300))
+    (past, y), new = rows(3000, 0), rows(5000, 1)[0]
+    past, new = (own.select(square=pl.col("noise") ** 2) for own in (past, new))
+    model = mr.BayesClassifier().fit(past, y)
+    assert len(model.decide(new.top_k(12, by="square")).action) == 12
 
 
 @pytest.mark.parametrize("name", ["default", "naive"])

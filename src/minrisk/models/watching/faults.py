@@ -118,7 +118,8 @@ def _off_scale(name: str, profile: NumberProfile, sizes: Array) -> Fault | None:
     is_narrow = np.log(quartiles[3] / quartiles[1]) < 0.7 * profile.spread
     factor, share = max(quartiles[2] / usual, usual / quartiles[2]), tails[-1][1]
     is_in_range = factor < _SURE_FACTOR and profile.spans(quartiles[2])
-    if is_in_range or (is_narrow and share > 0.01):
+    is_top = is_large and not profile.is_count and profile.spans(quartiles[2] / 2)
+    if is_in_range or (is_narrow and (share > 0.01 or is_top)):
         return None
     steps = np.diff(sizes)
     is_sorted = bool(np.count_nonzero(steps) > 10) and bool((steps >= 0).all() or (steps <= 0).all())
