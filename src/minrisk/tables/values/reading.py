@@ -77,7 +77,7 @@ class Reading:
         """The category of each distinct cell, None if it is missing. The same list, if nothing changes."""
         if self._settled.issuperset(cells) or not (self.missing or self.type):
             return cells
-        values = list(map(self._category, cells))
+        values = [cell if cell in self._settled else self._category(cell) for cell in cells]
         return cells if values == cells else values
 
     def _category(self, cell: Any) -> Any:

@@ -34,7 +34,7 @@ class BoostedTerm(TreeTerm[Classes], LearntTerm):
         codes, unplanned, roots = self.grid.codes(table), self.grid.unplanned(table), self.trees.roots
         for rows in blocks(table.n_rows, max(2048, _STOPS_AT_ONCE // len(roots))):
             stops = self.trees.stops(*(np.ascontiguousarray(a[:, rows]) for a in (codes, unplanned)))
-            add_looked_up(stops, 0 * roots, self._lookup, np.full(len(roots), weights[0]), scores[rows])
+            add_looked_up(stops, self.trees.zeros, self._lookup, weights.repeat(len(roots)), scores[rows])
 
     def contributions(self, table: Table, weights: Array, n_classes: int) -> Iterator[tuple[str, Array]]:
         """Each cut on a row's path credits its column with the change that it makes to the step."""

@@ -151,9 +151,8 @@ class Grid:
         """Columns x rows: whether the code `is_unplanned`."""
 
         def marked() -> Array:
-            codes, last = self.codes(table), (self.sizes - 1).astype(np.uint8)[:, None]
-            is_last_unplanned = np.take_along_axis(self.is_unplanned, last, axis=1)
-            return (codes == 0) & self.is_unplanned[:, :1] | (codes == last) & is_last_unplanned
+            codes, (first, last) = self.codes(table), self._planned_codes
+            return (codes < first) | (codes > last)
 
         return table.derived((self._fingerprint, self.complete), marked)
 
@@ -177,10 +176,20 @@ class Grid:
             _bin(self.numbers(table), self._padded_edges, codes)
         if self.categorical:
             # Position -1 becomes 255, and then the column's last code.
-            others, last = codes[len(self.numeric) :], self.sizes[len(self.numeric) :, None] - 1
+            others = codes[len(self.numeric) :]
             others[:] = table.categories(self.categorical).recoded(self._matchers)
-            np.minimum(others, last.astype(np.uint8), out=others)
+            np.minimum(others, self._last_codes[len(self.numeric) :], out=others)
         return codes
+
+    @cached_property
+    def _last_codes(self) -> Array:
+        return (self.sizes - 1).astype(np.uint8)[:, None]
+
+    @cached_property
+    def _planned_codes(self) -> tuple[Array, Array]:
+        """Columns x 1 of uint8: the first and the last code that is planned."""
+        last = self._last_codes - np.take_along_axis(self.is_unplanned, self._last_codes, axis=1)
+        return self.is_unplanned[:, :1].astype(np.uint8), last
 
     @cached_property
     def _padded_edges(self) -> Array:

@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from minrisk.compute.jit import Array
+from minrisk.compute.jit import Array, kernel
 from minrisk.statistics import checks
 from minrisk.statistics.checks import require
 from minrisk.statistics.counts import Counts, starts_of
@@ -54,21 +54,25 @@ class GroupsTerm(ShrunkTerm[Counts]):
         ]
 
     def cells(self, table: Table) -> Array:
-        codes, sizes = self.grid.codes(table), self.sizes
-        values = {j: self.coarse[j].take(codes[j]) for j in set().union(*self.groups)}
-        cells = np.zeros((len(self.groups), table.n_rows), np.int32)
-        for group, own in zip(self.groups, cells, strict=True):
-            for j in group:
-                own *= sizes[j]
-                own += values[j]
+        codes, cells = self.grid.codes(table), np.zeros((len(self.groups), table.n_rows), np.int32)
+        _add_digits(codes, *self._digits, cells)
         return cells
 
     def telling_cells(self, table: Table) -> Array:
         """A group says nothing of a row that has an unplanned value in it."""
         cells, unplanned = self.cells(table), self.grid.unplanned(table)
-        for group, own in zip(self.groups, cells, strict=True) if unplanned.any() else ():
+        for group, own in zip(self.groups, cells, strict=True) if np.count_nonzero(unplanned) else ():
             own[unplanned[list(group)].any(axis=0)] = -1
         return cells
+
+    @cached_property
+    def _digits(self) -> tuple[Array, Array]:
+        """For each column of each group: the group and the column, and what each code adds to the cell."""
+        places = [(g, j, group[i + 1 :]) for g, group in enumerate(self.groups) for i, j in enumerate(group)]
+        values = [
+            self.coarse[j].astype(np.int32) * prod(self.sizes[k] for k in later) for _, j, later in places
+        ]
+        return np.array([place[:2] for place in places]), np.array(values)
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -86,16 +90,14 @@ class GroupsTerm(ShrunkTerm[Counts]):
     def cell_formulas(self, row: Row) -> Iterator[Formula]:
         """A cell's number has one digit for each column's coarse value."""
 
-        def digit(j: int, later: tuple[int, ...]) -> Formula:
-            coarse = self.coarse[j, : self.grid.sizes[j]].astype(int)
-            return looked_up(row.code(self.grid, j), coarse * prod(self.sizes[other] for other in later))
-
-        def cell(group: tuple[int, ...]) -> Formula:
+        def cell(g: int, group: tuple[int, ...]) -> Formula:
+            places, values = self._digits
+            digits = zip(group, values[places[:, 0] == g].astype(int), strict=True)
             is_silent = total(row.unplanned(self.grid, j) for j in group) > 0
-            number = total(digit(j, group[i + 1 :]) for i, j in enumerate(group))
+            number = total(looked_up(row.code(self.grid, j), own[: self.grid.sizes[j]]) for j, own in digits)
             return kept(choice((is_silent, prod(self.sizes[j] for j in group)), otherwise=number))
 
-        return map(cell, self.groups)
+        return (cell(g, group) for g, group in enumerate(self.groups))
 
     def check(self, n_classes: int) -> None:
         self.grid.check()
@@ -117,3 +119,11 @@ class GroupsTerm(ShrunkTerm[Counts]):
                 after[cells < 0] = 0
                 yield from self.grid.credited(j, weights[g] * (after - before))
                 before = after
+
+
+@kernel
+def _add_digits(codes: Array, places: Array, values: Array, cells: Array) -> None:
+    for d in range(len(places)):
+        own, column, value_of = cells[places[d, 0]], codes[places[d, 1]], values[d]
+        for i in range(len(own)):
+            own[i] += value_of[column[i]]

@@ -54,8 +54,8 @@ class PartitionsTerm(TreeTerm[Counts]):
             self.trees.stops(self.grid.codes(table), self.grid.unplanned(table)),
             scores.shape[1],
         )
-        means, shares = np.zeros((table.n_rows, 2 * n_classes)), np.full(len(stops), 1 / len(stops))
-        add_looked_up(stops, 0 * self.trees.roots, self._lookup, shares, means)
+        means = np.zeros((table.n_rows, 2 * n_classes))
+        add_looked_up(stops, self.trees.zeros, self._lookup, self.trees.shares, means)
         scores += weights[0] * np.log(means[:, :n_classes]) + weights[1] * means[:, n_classes:]
 
     def left_out_scores(self, sample: Table, labels: Labels) -> Array:

@@ -14,7 +14,8 @@ from minrisk.statistics.counts import starts_of
 from minrisk.statistics.labels import Labels
 
 _GROUP = 3
-_TILE = 1 << 14
+_TILE, _ROWS_TO_DEAL = 1 << 14, 32
+_NO_VALUES = np.empty((0, 0)), np.empty((0, 0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,16 @@ class Trees:
         """The grid's columns that some tree cuts."""
         return np.unique(self.columns[~self.is_leaf]).tolist()
 
+    @cached_property
+    def zeros(self) -> Array:
+        """One for each tree, as the offsets of a table that is numbered by node."""
+        return 0 * self.roots
+
+    @cached_property
+    def shares(self) -> Array:
+        """Of each tree in a mean."""
+        return np.full(len(self.roots), 1 / len(self.roots))
+
     def check(self, n_columns: int) -> None:
         """Raise ValueError unless a node's children follow it in its own tree, so that each descent ends."""
         n_nodes, roots = self.children.size, self.roots
@@ -75,9 +86,12 @@ class Trees:
 
     def stops(self, codes: Array, unplanned: Array) -> Array:
         """Trees x rows of int32: the node at which a row meets a leaf, or a cut of an unplanned value."""
-        stops = self.leaves(codes)
-        if len(rows := np.flatnonzero(unplanned.any(axis=0))):
-            _walk(codes, unplanned, rows, *self._arrays, np.empty((0, 0)), np.empty((0, 0, 0)), stops)
+        if (n_rows := codes.shape[1]) < _ROWS_TO_DEAL:
+            stops, rows = np.empty((len(self.roots), n_rows), np.int32), np.arange(n_rows)
+        else:
+            stops, rows = self.leaves(codes), np.flatnonzero(unplanned.any(axis=0))
+        if len(rows):
+            _walk(codes, unplanned, rows, *self._arrays, *_NO_VALUES, stops)
         return stops
 
     def node_totals(self, by_cell: Array) -> Array:
