@@ -67,6 +67,8 @@ def test_evaluate_and_its_report(run, shops, tmp_path):
     [
         (["--under", "4"], "--under and --over go together"),
         (["--under", "4", "--over", "1", "--model", "naive"], "takes only the columns' kinds"),
+        (["--half-life", "100"], "takes only the columns' kinds"),
+        (["--model", "additive"], "takes only the columns' kinds"),
         (["--under", "-4", "--over", "1"], "cannot be negative"),
         (["--target-kind", "amount"], "class"),
         (["--plot", "p.png"], "--plot draws classes"),

@@ -1,6 +1,5 @@
 """Whether a file's target holds classes or a quantity."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ def with_target(
 ) -> tuple[TableFile, tuple[Any, ...]]:
     """The file ready `for_training`, and its known classes: `QUANTITY`, or none yet.
 
-    The stated `kind` settles it, or else the loss, a classifier's setting, or the values.
+    The stated `kind` settles it, or else the loss, a textbook model or priors, or the values.
     """
     require_one_of("--target-kind", kind or "class", ("class", "quantity"))
     labelled = for_training(file, recipe, target)
@@ -30,13 +29,9 @@ def with_target(
         is_quantity = kind == "quantity" if kind else bool(loss and loss.outcome)
     else:
         with offering("--columns", "{}=categorical"):  # the first look at the file's values
-            is_quantity = is_for_any_target(recipe) and _holds_amounts(labelled, file.find(target))
+            may_be_quantity = recipe.model == "auto" and recipe.priors is None
+            is_quantity = may_be_quantity and _holds_amounts(labelled, file.find(target))
     return (for_training(file, recipe, target, is_number=True), QUANTITY) if is_quantity else (labelled, ())
-
-
-def is_for_any_target(recipe: Recipe) -> bool:
-    """Whether it has no setting that only a classifier reads."""
-    return replace(recipe, columns=None, seed=0) == Recipe()
 
 
 def _holds_amounts(file: TableFile, target: str) -> bool:

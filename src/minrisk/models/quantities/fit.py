@@ -13,7 +13,6 @@ from minrisk.decision.quantities import about_quantity
 from minrisk.errors import InputError
 from minrisk.models.fitting.fit import NOTHING_TO_LEARN, overrides_of
 from minrisk.models.fitting.survey import Survey
-from minrisk.models.fitting.targets import is_for_any_target
 from minrisk.models.history import History
 from minrisk.models.observations.census import Census
 from minrisk.models.observations.examples import Source
@@ -43,7 +42,7 @@ def fit_quantity(
     recipe: Recipe, source: Source, loss: Loss | None = None, n_jobs: int | None = None, target: Any = None
 ) -> Regressor:
     """The source's examples have amounts. `target` is their column's name."""
-    if not is_for_any_target(recipe):
+    if replace(recipe, columns=None, seed=0) != Recipe():
         raise InputError(
             "Of a classifier's settings, a quantity takes only the columns' kinds and the seed. Leave the "
             "others out, or give --target-kind class."
