@@ -52,6 +52,17 @@ def test_an_order_by_class_is_not_taken_for_time():
     assert model.priors_ == pytest.approx([0.5, 0.5], abs=0.1)
 
 
+def test_the_newest_rows_are_not_taken_for_the_oldest():
+    rows = stream(400, 1).with_columns(day=(19_000 + pl.int_range(400) // 5).cast(pl.Date))
+    model = mr.BayesClassifier(half_life=200)
+    with pytest.raises(mr.InputError, match="newest first by 'day'"):
+        model.fit(rows.reverse(), "y")
+    model.fit(rows[:300], "y")
+    with pytest.raises(mr.InputError, match="newest first by 'day'"):
+        model.partial_fit(rows[300:].reverse(), "y")
+    assert "400 rows" in str(model.partial_fit(rows[300:], "y").describe())
+
+
 def test_it_keeps_up_with_a_drifting_stream():
     old, new = stream(13_000, np.pi).iter_slices(12_000)
     window = min(mr.score(mr.BayesClassifier().fit(old[-n:], "y"), new, "y").log_loss for n in (700, 2000))

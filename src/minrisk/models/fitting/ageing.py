@@ -17,9 +17,11 @@ from minrisk.models.fitting.statistics import Statistics
 from minrisk.models.observations.examples import Examples, Source, united_classes
 from minrisk.models.observations.sample import Sample
 from minrisk.statistics.fading import faded
+from minrisk.tables.schema import Schema
 
 _OLDEST = 200  # half-lives; a weight must not reach 0
 _LEAST_HORIZON, _MOST_SPELLS = 300, 7
+_FALLS_BY_CHANCE = 10
 
 
 @dataclass(frozen=True)
@@ -69,17 +71,25 @@ def spell_length(half_life: float) -> int:
     return int(max(half_life / 2, _LEAST_HORIZON))
 
 
-def require_order_of_time(sample: Sample, half_life: float) -> None:
-    """Refuse rows that are sorted by class beyond chance, unless too few for their ages to differ."""
-    counts = np.bincount(sample.labels.codes)
-    if not sample.is_sorted_by_class or sample.population.sum() < half_life / 10:
+def require_order_of_time(sample: Sample, schema: Schema, half_life: float) -> None:
+    """Refuse rows that stand by class, beyond chance, or newest first, unless too few for ages to matter."""
+    if sample.population.sum() < half_life / 10 or not len(sample.labels):
         return
+    counts = np.bincount(sample.labels.codes)
     log_orders = lgamma(counts.sum() + 1) - sum(map(lgamma, counts + 1)) - lgamma(len(counts) + 1)
-    if log_orders > log(1e9):
+    if sample.is_sorted_by_class and log_orders > log(1e9):
         raise InputError(
             "The rows are sorted by class, but a half-life takes their order for time, so it would forget "
             "the classes that come first. Give the rows oldest first, or shuffle rows that are of one time."
         )
+    for name in schema.of_kind("time"):
+        times = schema.aligned(sample.table).numbers((name,))[:, 0]
+        steps = np.diff(times[~np.isnan(times)])
+        if (steps <= 0).all() and np.count_nonzero(steps) > _FALLS_BY_CHANCE:
+            raise InputError(
+                f"The rows are newest first by '{name}', but a half-life forgets the rows that come first. "
+                "Sort them oldest first."
+            )
 
 
 def recounted(fitted: Classifier, rows: Aged, sample: Sample, n_jobs: int | None) -> Classifier:

@@ -41,9 +41,9 @@ def fit(
         fitted = _fitted(recipe, source, loss, n_jobs, classes, remember)
         return replace(fitted, history=fitted.history.begun(fitted.totals.sum()))
     rows, sample = Aged.of(source), drawn(recipe, source)
-    require_order_of_time(sample, recipe.half_life)
     recent = rows.recent(recipe.half_life, recipe.seed)
     fitted = _fitted(recipe, recent, loss, n_jobs, united_classes(rows.classes, classes)[0], remember)
+    require_order_of_time(sample, fitted.schema, recipe.half_life)
     return recounted(fitted, rows, sample, n_jobs)
 
 

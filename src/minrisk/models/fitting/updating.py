@@ -46,7 +46,7 @@ def updated(
         grown = _grown(classifier, source, sample, survey, n_jobs)
         n_new = grown.totals.sum() - classifier.totals.sum()
     else:
-        require_order_of_time(sample or drawn(recipe, source), recipe.half_life)
+        require_order_of_time(sample or drawn(recipe, source), classifier.schema, recipe.half_life)
         grown, rows = classifier, Aged.of(source)
         for spell in (spells := rows.spells(recipe.half_life)):
             if len(spells) > 1:
@@ -88,7 +88,7 @@ def refitted(classifier: Classifier, source: Source, n_jobs: int | None = None) 
     sample = drawn(classifier.recipe, source) if classifier.census.observations else None
     survey, n_rows = _surveyed(classifier, sample), None
     if half_life := classifier.recipe.half_life:
-        require_order_of_time(sample or drawn(classifier.recipe, source), half_life)
+        require_order_of_time(sample or drawn(classifier.recipe, source), classifier.schema, half_life)
         source = Aged.of(source).weighted(half_life)
         n_rows = source.n_rows
     arriving = accumulated(
