@@ -89,6 +89,15 @@ def test_the_commands_forget_and_know_rows_again(run, tmp_path):
     assert "Last updated" in run("show", path).out
 
 
+def test_evaluating_by_time_forgets_by_time_whatever_the_order_of_the_rows():
+    rows, model = stream(6000, 3).with_row_index("day"), mr.NaiveBayes({"day": "ignore"}, half_life=300)
+    in_order, shuffled = (
+        mr.evaluate(model, own, "y", time=own["day"]).loss
+        for own in (rows, rows.sample(fraction=1, shuffle=True, seed=0))
+    )
+    assert shuffled == pytest.approx(in_order)
+
+
 def test_the_card(run, tmp_path):
     loss = mr.Loss.by_action({"lend": {"good": 0, "bad": 5}, "refuse": {"good": 1, "bad": 0}})
     rows, path = stream(23_000, 0), tmp_path / "m.model"

@@ -67,4 +67,5 @@ def _forward(time: Array, n_folds: int) -> list[tuple[Array, Array]]:
     later = ordered[ordered > ordered[0]]
     starts = np.unique(np.maximum(ordered[np.arange(1, n_folds + 1) * len(time) // (n_folds + 1)], later[0]))
     period = np.searchsorted(starts, time, side="right")
-    return [(np.flatnonzero(period < p), np.flatnonzero(period == p)) for p in range(1, len(starts) + 1)]
+    order = np.argsort(time, kind="stable")  # oldest first, as a half-life needs
+    return [(order[period[order] < p], np.flatnonzero(period == p)) for p in range(1, len(starts) + 1)]
