@@ -90,7 +90,7 @@ def test_the_commands_forget_and_know_rows_again(run, tmp_path):
 
 
 def test_evaluating_by_time_forgets_by_time_whatever_the_order_of_the_rows():
-    rows, model = stream(6000, 3).with_row_index("day"), mr.NaiveBayes({"day": "ignore"}, half_life=300)
+    rows, model = stream(6000, 3).with_row_index("day"), mr.BayesClassifier({"day": "ignore"}, half_life=300)
     in_order, shuffled = (
         mr.evaluate(model, own, "y", time=own["day"]).loss
         for own in (rows, rows.sample(fraction=1, shuffle=True, seed=0))
