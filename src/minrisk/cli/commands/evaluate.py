@@ -76,7 +76,6 @@ def evaluate(
     from minrisk.decision.quantities import about_quantity, refuse_class_settings
     from minrisk.evaluation.bounds import bayes_risk_bounds
     from minrisk.evaluation.comparison import Comparison
-    from minrisk.evaluation.quantity_validation import cross_validate_quantity, fitter_of
     from minrisk.evaluation.validation import Protocol, by_recipe, cross_validate
     from minrisk.files.reader import open_table
     from minrisk.files.refusals import offering
@@ -121,11 +120,16 @@ def evaluate(
             unknown=unknown,
             tests=priced_tests(test),
         )
-        result: Any = (
-            cross_validate_quantity(fitter_of(recipe, costs, jobs), examples, costs, protocol, reached)
-            if known and costs
-            else cross_validate(by_recipe(recipe, examples, costs, jobs), examples, costs, protocol, reached)
-        )
+        result: Any
+        if known and costs:
+            from minrisk.evaluation.quantity_validation import cross_validate_quantity, fitter_of
+
+            result = cross_validate_quantity(
+                fitter_of(recipe, costs, jobs), examples, costs, protocol, reached
+            )
+        else:
+            fitter = by_recipe(recipe, examples, costs, jobs)
+            result = cross_validate(fitter, examples, costs, protocol, reached)
         comparison = None
         if rival:
             rival = replace(rival, columns=recipe.columns, priors=recipe.priors)

@@ -1,9 +1,9 @@
 """Planning the cells and coordinates from which unknown values are filled in."""
 
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from minrisk.compute.jit import Array
 from minrisk.models.observations.sample import Sample
@@ -72,7 +72,7 @@ def _places(sizes: Array, is_number: bool) -> Array:
         commonest = np.argsort(-sizes, kind="stable")[1 : _MOST_OF_A_COLUMN + 1]
         return marks[:, commonest[sizes[commonest] >= FEWEST_ROWS]]
     present = sizes[1:] + 0.5
-    scores = np.append(0, ndtri((present.cumsum() - present / 2) / present.sum()))
+    scores = np.array([0, *map(NormalDist().inv_cdf, (present.cumsum() - present / 2) / present.sum())])
     is_useful = [len(sizes) > 2, sizes[0] >= FEWEST_ROWS, len(sizes) > 4]
     return np.column_stack([scores, marks[0], np.abs(scores)])[:, is_useful]
 
