@@ -209,7 +209,7 @@ HEADLINES = {
     shared_covariance: [(300_000, 5)],
     mixed_frame: [(1_000_000, 5)],
     text: [(100_000, 5)],
-    default: [(1_000_000, 2), (1_000_000, 5)],
+    default: [(1_000_000, 2)],
     default_text: [(20_000, 5)],
     one_row: [(1000, 5)],
     one_record: [(50_000, 2)],

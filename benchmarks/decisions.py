@@ -48,7 +48,7 @@ def boosted(X, y, new):
     settings = {"categorical_feature": [X.columns.get_loc(name) for name in levels]}
     X, new = X.to_numpy(float), new.to_numpy(float)
     X_grow, X_stop, y_grow, y_stop = train_test_split(X, y, test_size=0.15, stratify=y, random_state=0)
-    stopping = {"eval_set": [(X_stop, y_stop)], "callbacks": [lightgbm.early_stopping(20, verbose=False)]}
+    stopping = {"eval_X": X_stop, "eval_y": y_stop, "callbacks": [lightgbm.early_stopping(20, verbose=False)]}
     trial = lightgbm.LGBMClassifier(n_estimators=1000, verbose=-1).fit(X_grow, y_grow, **stopping, **settings)
     final = lightgbm.LGBMClassifier(n_estimators=trial.best_iteration_, verbose=-1)
     return final.fit(X, y, **settings).predict_proba(new)

@@ -28,7 +28,7 @@ def orders(n, seed):
     north, east = random.random((2, n))
     numbers = random.normal(size=(4, n))
     at = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")).dt.round("min")
-    risk = 0.6 * np.sin(2 * np.pi * days) + 0.7 * ((at.dt.weekday > 4) & (region < 4)) - 1.2
+    risk = 0.6 * np.sin(2 * np.pi * days) + 0.7 * ((at.dt.day_of_week > 4) & (region < 4)) - 1.2
     risk += world.normal(0, 0.4, (366, 8))[days.astype(int), region]
     risk += world.normal(0, 0.5, 40)[product % 40] + world.normal(0, 0.5, 5000)[product]
     risk += 0.7 * np.sin(14 * north) * np.cos(11 * east)
@@ -50,14 +50,14 @@ def by_lightgbm(train, y, test):
 
     def prepared(table, encoded):
         at = table["at"].dt
-        parts = at.weekday, at.hour + at.minute / 60, at.dayofyear, table["region"].str[1:].astype(int)
+        parts = at.day_of_week, at.hour + at.minute / 60, at.day_of_year, table["region"].str[1:].astype(int)
         return np.column_stack([*parts, encoded, table.select_dtypes("float")])
 
     encoder, large = TargetEncoder(smooth=10.0), ["product", "family"]
     train = prepared(train, encoder.fit_transform(train[large], y))
     test = prepared(test, encoder.transform(test[large]))
     fit, stop, y_fit, y_stop = train_test_split(train, y, test_size=0.15, random_state=0)
-    stopping = {"eval_set": [(stop, y_stop)], "callbacks": [lgb.early_stopping(20, verbose=False)]}
+    stopping = {"eval_X": stop, "eval_y": y_stop, "callbacks": [lgb.early_stopping(20, verbose=False)]}
     search = lgb.LGBMClassifier(n_estimators=1000, verbose=-1).fit(
         fit, y_fit, categorical_feature=[3], **stopping
     )
