@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Any, Self
@@ -15,12 +16,13 @@ from sklearn.utils import check_random_state
 from minrisk.decision.loss import Loss
 from minrisk.decision.losses.loss_table import plain_labels
 from minrisk.errors import InputError, MinriskError, note
-from minrisk.estimators.sources import source_of
+from minrisk.estimators.sources import source_of, tables_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.engine import Model, described, findings_in, fitted, parameters_of, updating_of
 from minrisk.models.explaining.findings import Finding, announce, left_out
 from minrisk.models.observations.labelling import MOST_CODES
 from minrisk.models.recipe import Recipe
+from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.tables.schema import Schema
 
 
@@ -85,6 +87,10 @@ class BaseModel[Core: Model = Classifier](BaseEstimator):
     def describe(self) -> Any:
         """A model card: the target, the columns' kinds, the findings, and what matters most."""
         return described(replace(self._core, loss=self.loss))
+
+    def drift(self, X: Any) -> pl.DataFrame:
+        """Each column against training: its shift, its shares of gaps and unseen values, and any alarm."""
+        return tables_of(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
 
     def parameters(self) -> pl.DataFrame:
         """The fitted parameters as a table."""

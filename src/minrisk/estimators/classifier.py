@@ -18,12 +18,11 @@ from minrisk.decision.posteriors import truth_codes
 from minrisk.decision.prevalence.estimate import PriorEstimate
 from minrisk.estimators.base import BaseModel
 from minrisk.estimators.encoded_labels import names_of_codes
-from minrisk.estimators.sources import is_dask, tables_of
+from minrisk.estimators.sources import decisions_for, is_dask, tables_of
 from minrisk.models.classifier import Classifier
 from minrisk.models.explaining.explanation import Explanation, explain
 from minrisk.models.information.values import worth
 from minrisk.models.policy import Policy
-from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.models.watching.feed import FeedCheck
 from minrisk.models.working import Working, working
 from minrisk.tables.adapters.alignment import require_fixed_order
@@ -95,14 +94,7 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         limits = {"capacity": capacity, "prices": prices, "budget": budget}
         rows = {"priors": priors, "unknown": unknown, "tests": tests, "check_feed": check_feed}
         policy = partial(Policy.of, self._core, loss, **limits, **rows, n_reasons=reasons)
-        if is_dask(X):
-            from minrisk.distributed.scoring import lazy_decisions, note_to_client
-
-            return lazy_decisions(policy(n_jobs=1, say=note_to_client), X)
-        stated = policy(n_jobs=self.n_jobs)
-        if isinstance(X, pl.LazyFrame) and stated.has_arrays:
-            require_fixed_order(X, "X")
-        return stated.decide_all(as_table(X))
+        return decisions_for(X, policy, self.n_jobs)
 
     def value_of_information(self, X: Any, tests: Any, loss: Loss | None = None, unknown: Any = None) -> Any:
         """Rows x tests: how far each test's result is expected to lower the risk. It is 0 for a known value.
@@ -122,10 +114,6 @@ class BaseClassifier(ClassifierMixin, BaseModel):
         """The class shares among unlabelled rows, with intervals. Refuses if the classes have changed."""
         n_jobs = 1 if is_dask(X) else self.n_jobs
         return Policy.of(self._core, None, n_jobs=n_jobs).estimate_priors(tables_of(X), level)
-
-    def drift(self, X: Any) -> pl.DataFrame:
-        """Each column against training: its shift, its shares of gaps and unseen values, and any alarm."""
-        return tables_of(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
 
     def explain(self, X: Any, unknown: Any = None) -> Explanation:
         """Each column's exact share of each row's log scores."""

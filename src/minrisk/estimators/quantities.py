@@ -6,14 +6,13 @@ from os import PathLike
 from typing import Any, NoReturn
 
 import numpy as np
-import polars as pl
 from sklearn.base import RegressorMixin, clone
 
 from minrisk.compute.jit import Array
 from minrisk.decision.limits.budget import Budget
 from minrisk.decision.loss import Loss
 from minrisk.errors import InputError
-from minrisk.estimators.sources import is_dask
+from minrisk.estimators.sources import decisions_for, is_dask
 from minrisk.evaluation.quantity_validation import Fitter
 from minrisk.models.quantities.distribution import Distribution
 from minrisk.models.quantities.forecast import QuantityDecisions
@@ -22,7 +21,7 @@ from minrisk.models.quantities.policy import QuantityPolicy
 from minrisk.models.watching.feed import FeedCheck
 from minrisk.probability.checks import tails
 from minrisk.probability.columns import numbers
-from minrisk.tables.adapters.alignment import require_fixed_order, require_same_order
+from minrisk.tables.adapters.alignment import require_same_order
 from minrisk.tables.adapters.inputs import as_table
 from minrisk.tables.table import Table
 
@@ -87,16 +86,9 @@ class BaseRegressor(RegressorMixin):
         """
         model = self._model
         limits = {"capacity": capacity, "prices": prices, "budget": budget, "check_feed": check_feed}
-        policy = partial(QuantityPolicy.about, model, model.loss if loss is None else loss, **limits)
-        if is_dask(X):
-            from minrisk.distributed.scoring import lazy_decisions, note_to_client
-
-            return lazy_decisions(policy(n_reasons=reasons, n_jobs=1, say=note_to_client), X)
-        stated = policy(n_reasons=reasons, n_jobs=getattr(self, "n_jobs", None))
-        if isinstance(X, pl.LazyFrame) and stated.has_arrays:
-            require_fixed_order(X, "X")
-        stated.rule.loss.require_order_of(X)
-        return stated.decide_all(self._table(X))
+        loss = model.loss if loss is None else loss
+        policy = partial(QuantityPolicy.about, model, loss, **limits, n_reasons=reasons)
+        return decisions_for(X, policy, getattr(self, "n_jobs", None), self._table)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, replacing any old one atomically."""

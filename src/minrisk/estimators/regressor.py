@@ -1,22 +1,17 @@
 """The default model of a quantity as a scikit-learn estimator."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
-
-import polars as pl
 
 from minrisk.decision.loss import Loss
 from minrisk.estimators.base import BaseModel, seed_of
 from minrisk.estimators.quantities import BaseRegressor
 from minrisk.estimators.regression import estimator_of_linear
-from minrisk.estimators.sources import tables_of
 from minrisk.evaluation.quantity_validation import Fitter, fitter_of
 from minrisk.models.quantities.model import QuantityModel
 from minrisk.models.quantities.regressor import Regressor
 from minrisk.models.recipe import Recipe
 from minrisk.models.regression.model import LinearModel
-from minrisk.models.watching.drift import DriftCounts, drift_table
 from minrisk.statistics.amounts import QUANTITY
 from minrisk.tables.schema import Overrides
 
@@ -45,10 +40,6 @@ class BayesRegressor(BaseRegressor, BaseModel[Regressor]):
         self.loss = loss
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def drift(self, X: Any) -> pl.DataFrame:
-        """Each column against training: its shift, its shares of gaps and unseen values, and any alarm."""
-        return tables_of(X).gather(partial(DriftCounts.of, self._core), partial(drift_table, self._core))
 
     @property
     def _model(self) -> Regressor:

@@ -1,6 +1,6 @@
-"""What `fit` accepts, as a source of examples."""
+"""What an estimator accepts: a source of examples to fit on, or of tables to decide."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from minrisk.models.fitted import Fitted
 from minrisk.models.fitting.from_files import feed_of_updates, further_rows, labelled_rows
 from minrisk.models.observations.examples import Batches, Examples, Source, label_counts, taken_out
 from minrisk.models.observations.labelling import spellings_of_classes
-from minrisk.models.policy import Tables, TableSource
+from minrisk.models.policy import Policy, Tables, TableSource
 from minrisk.tables.adapters.alignment import require_fixed_order
 from minrisk.tables.adapters.inputs import as_column, as_table
+from minrisk.tables.table import Table
 
 _ROWS_OF_A_BATCH = 1 << 17
 
@@ -65,6 +66,21 @@ def tables_of(X: Any) -> TableSource:
 
         return DaskTables(X)
     return Tables(lambda: [as_table(X)])
+
+
+def decisions_for(
+    X: Any, policy_of: Callable[..., Policy], n_jobs: int | None, table_of: Callable[[Any], Table] = as_table
+) -> Any:
+    """In memory, or lazily in Dask. `policy_of` takes the settings that depend on where the work is done."""
+    if is_dask(X):
+        from minrisk.distributed.scoring import lazy_decisions, note_to_client
+
+        return lazy_decisions(policy_of(n_jobs=1, say=note_to_client), X)
+    policy = policy_of(n_jobs=n_jobs)
+    if isinstance(X, pl.LazyFrame) and policy.has_arrays:
+        require_fixed_order(X, "X")
+    policy.rule.loss.require_order_of(X)
+    return policy.decide_all(table_of(X))
 
 
 def _lazy_source(X: pl.LazyFrame, parts: tuple[Any, ...], known: tuple[Any, ...]) -> Source:

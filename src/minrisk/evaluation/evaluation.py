@@ -132,10 +132,7 @@ class Evaluation(Tested):
         )
         figures = {name: getattr(self, name) for name in [*names.split(), "confusion", "classes", "method"]}
         figures |= {name: getattr(self, name) for name in ("saving", "saving_interval", "excess_interval")}
-        figures["findings"] = list(map(vars, self.findings_))
-        if self.without_leaks:
-            figures["loss_without_leaks"] = self.without_leaks.loss
-        return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
+        return self._with_common_figures(figures)
 
     @cached_property
     def _rule(self) -> DecisionRule:

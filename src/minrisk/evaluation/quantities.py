@@ -108,10 +108,7 @@ class QuantityEvaluation(Tested):
             name: getattr(self, name) for name in [*names.split(), "saving", "saving_interval", "method"]
         }
         figures["coverage_by_level"] = {str(level): self.coverage_at(level) for level in _SHOWN_LEVELS}
-        figures["findings"] = list(map(vars, self.findings_))
-        if self.without_leaks:
-            figures["loss_without_leaks"] = self.without_leaks.loss
-        return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}
+        return self._with_common_figures(figures)
 
     @property
     def constant_name(self) -> str:
@@ -134,7 +131,7 @@ class QuantityEvaluation(Tested):
         prices = [f"Price of the limit on {name}: {own:.6g}" for name, own in self.decisions.prices.items()]
         saving = f"Saving over {always}: {figure(self.saving)}, {interval_text(self.saving_interval)}"
         parts = [
-            f"{len(self.rows):,} held-out rows; {self.method}",
+            self.heading,
             text_table(header, [(name, stated(loss), remark) for name, loss, remark in losses]),
             text_table(["action", "rows"], counts) if self._is_named else "",
             text_table(["interval", "coverage"], held),

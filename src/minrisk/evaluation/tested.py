@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Tested(Printable):
     method: str
     table: Table
     findings_: list[Finding]
+    without_leaks: Tested | None = None
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -94,3 +96,10 @@ class Tested(Printable):
             return float(values.min()), float(values.max())
         low, high = bootstrap(mean + len(errors) * errors, "mean", n_resamples=1999, level=LEVEL).interval
         return max(low, float(values.min())), min(high, float(values.max()))
+
+    def _with_common_figures(self, figures: dict[str, Any]) -> dict[str, Any]:
+        """The end of any `to_dict`."""
+        figures["findings"] = list(map(vars, self.findings_))
+        if self.without_leaks:
+            figures["loss_without_leaks"] = self.without_leaks.loss
+        return figures | {"n_rows": len(self.rows), "prices": self.decisions.prices}

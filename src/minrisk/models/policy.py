@@ -132,19 +132,18 @@ class Policy:
 
     def reason_codes(self, batch: Table, n_codes: int, toward: Any = None) -> pl.DataFrame:
         """The columns that spoke most for each action that `decide` gives, or for the class `toward`."""
-        decisions, costs = self.decide(batch), self._stakes(batch).costs
+        self.feed.check(self.classifier.aligned(batch))
+        decisions = self._chosen(batch, stakes := self._stakes(batch))
         acting = self.tests.without(decisions) if self.tests else decisions
-        return reason_code_table(self.classifier, batch, acting, costs, n_codes, toward)
+        return reason_code_table(self.classifier, batch, acting, stakes.costs, n_codes, toward)
 
     def _decided(self, batch: Table) -> Decisions:
-        stakes, aligned = self._stakes(batch), self.classifier.aligned(batch)
-        first_row = batch.positions[0] if batch.n_rows else 0
-        decisions = self.rule.decide(stakes.posterior, stakes.costs, first_row, stakes.data)
+        decisions = self._chosen(batch, stakes := self._stakes(batch))
         if not self.n_reasons:
             return decisions
         acting = self.tests.without(decisions) if self.tests else decisions
         grounds = stakes.posterior, stakes.costs, acting, self.n_reasons, self.rule.loss.is_gain
-        reasons = reasons_for(self.classifier, aligned, *grounds)
+        reasons = reasons_for(self.classifier, batch, *grounds)
         if self.tests and stakes.offer:
             reasons = self.tests.reasons(decisions, stakes.offer, reasons)
         return replace(decisions, reasons=reasons)
@@ -192,10 +191,18 @@ class Policy:
     def _posterior(self, batch: Table) -> Array:
         return self.classifier.posterior(batch, self.n_jobs)
 
-    def _stakes(self, batch: Table) -> Stakes:
+    def _chosen(self, batch: Table, stakes: Stakes) -> Decisions:
+        first_row = batch.positions[0] if batch.n_rows else 0
+        return self.rule.decide(stakes.posterior, stakes.costs, first_row, stakes.data)
+
+    def _tables(self, batch: Table) -> tuple[Table, Table]:
+        """The batch as the model reads it, and as the costs and spends do."""
         aligned, loss, budget = self.classifier.aligned(batch), self.rule.loss, self.rule.budget
-        data = table_for_costs((*loss.columns, *(budget.columns if budget else ())), batch, aligned)
-        posterior, costs = self._posterior(aligned), loss.values(batch.n_rows, data)
+        return aligned, table_for_costs((*loss.columns, *(budget.columns if budget else ())), batch, aligned)
+
+    def _stakes(self, batch: Table) -> Stakes:
+        aligned, data = self._tables(batch)
+        posterior, costs = self._posterior(aligned), self.rule.loss.values(batch.n_rows, data)
         offer = (
             self.tests.offer(self.classifier, aligned, posterior, costs, self.n_jobs) if self.tests else None
         )

@@ -91,6 +91,7 @@ class Trial:
         truth = np.array(list(map(Matcher(classes), labelled.classes))).take(labelled.codes[which])
         weights = np.ones(len(rows)) if labelled.weights is None else labelled.weights[which]
         budget, scores = self.budget and self.budget.for_rows(rows, table), []
+        DecisionRule.of(loss, self.capacity, budget=budget)  # refuses faulty limits now
         for predicted in models:
             model = predicted.model
             score = Score(
@@ -112,7 +113,6 @@ class Trial:
                 drift=self._drift(model),
                 by=self.by and self.by.rows(which),
             )
-            DecisionRule.of(loss, self.capacity, budget=budget)  # refuses faulty limits now
             scores.append(score)
         return scores
 

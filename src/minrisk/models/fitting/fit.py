@@ -106,9 +106,8 @@ def _textbook(
 
         terms = dependent_terms(recipe, schema, sample)
     summed = accumulated(tuple(terms), schema, source, n_jobs, {})
-    if (total := summed.totals.sum()) < len(summed.classes) * (
-        1 - 1e-9
-    ) and recipe.estimate not in WITHOUT_PRIOR:
+    total = summed.totals.sum()
+    if total < len(summed.classes) * (1 - 1e-9) and recipe.estimate not in WITHOUT_PRIOR:
         raise InputError(
             f"The weights add up to {total:.3g}, less than one row for each class. A textbook model reads a "
             "weight as a count of rows, so its prior would drown them. Multiply the weights so that they add "

@@ -9,7 +9,6 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.quantities import about_quantity, has_named_actions, refuse_class_settings
 from minrisk.decision.rule import DecisionRule
 from minrisk.errors import InputError, note
-from minrisk.models.information.values import table_for_costs
 from minrisk.models.policy import Policy, Stakes
 from minrisk.models.quantities.forecast import Forecast, QuantityDecisions
 from minrisk.models.quantities.model import QuantityModel
@@ -69,7 +68,6 @@ class QuantityPolicy(Policy):
         return Stakes(*forecast.stakes, data, None)
 
     def _forecast(self, batch: Table) -> tuple[Forecast, Table]:
-        aligned, loss, budget = self.classifier.aligned(batch), self.rule.loss, self.rule.budget
+        (aligned, data), loss = self._tables(batch), self.rule.loss
         assert isinstance(loss, Loss)
-        data = table_for_costs((*loss.columns, *(budget.columns if budget else ())), batch, aligned)
         return Forecast.of(self.classifier, loss, aligned, data, self.n_jobs), data

@@ -11,6 +11,7 @@ import numpy as np
 from minrisk.compute.jit import Array
 from minrisk.models.classifier import Classifier
 from minrisk.models.fitted import Fitted
+from minrisk.models.unknown.tables import gaps_of
 from minrisk.tables.table import Table
 from minrisk.tables.values.equality import Matcher
 from minrisk.terms.binned.grid import Grid
@@ -167,9 +168,7 @@ def has_no_value(table: Table, name: str, kind: str) -> Array:
     if kind == "text":
         # Not by Polars' expressions, whose thread pool a forked child lacks.
         return np.array([not text or text.isspace() for text in table.texts(name).to_list()], bool)
-    if kind == "categorical":
-        return table.categories((name,)).codes[0] == 0
-    return np.isnan(table.numbers((name,))[:, 0])
+    return gaps_of(table, name, kind)
 
 
 def _of_terms(classifier: Classifier) -> dict[str, Profile]:

@@ -144,10 +144,8 @@ def _with_trees(
     trees, weights, n_classes = found.trees, classifier.weights, rows.labels.n_classes
     steps, added = (np.pad(a, [(0, 0), (n_classes - a.shape[1], 0)]) for a in (found.steps, found.added))
     cells = trees.cells(np.ascontiguousarray(rows.codes[:, :: 1 + len(rows.labels) // 10_000]))
-    sizes = np.bincount((cells + trees.starts[:-1, None]).ravel(), minlength=len(steps))[:, None] + 0.1
-    steps = trees.node_totals(sizes * steps) / trees.node_totals(sizes)
-    roots = steps[trees.roots]
-    steps -= np.repeat(roots, np.diff(trees.roots, append=len(steps)), axis=0)
+    sizes = np.bincount((cells + trees.starts[:-1, None]).ravel(), minlength=len(steps)) + 0.1
+    steps, taken_out = trees.centred(steps, sizes)
     term = BoostedTerm(
         columns=grid.names_of(trees.used_columns),
         grid=grid,
@@ -160,7 +158,7 @@ def _with_trees(
     margins = Margins.of([parts], 2, classifier.observed, rows.labels[is_tested])
     centre = np.append([1.0, 1.0], np.zeros(n_classes))
     theta, curvature, _ = most_probable(margins, np.diag([100.0] * 2 + [1e4] * n_classes), centre, centre)
-    intercepts = theta[0] * weights.intercepts + theta[1] * roots.sum(axis=0) + theta[2:]
+    intercepts = theta[0] * weights.intercepts + theta[1] * taken_out + theta[2:]
     weights = replace(
         weights,
         values=theta[0] * weights.values,

@@ -101,6 +101,12 @@ class Trees:
         _add_up(self.children, totals)
         return totals
 
+    def centred(self, steps: Array, sizes: Array) -> tuple[Array, Array]:
+        """From cells x steps, and the cells' sizes: each node's mean less its root's, and the roots' sum."""
+        means = self.node_totals(sizes[:, None] * steps) / self.node_totals(sizes[:, None])
+        roots = means[self.roots]
+        return means - np.repeat(roots, np.diff(self.roots, append=len(means)), axis=0), roots.sum(axis=0)
+
     def changes_by_column(self, codes: Array, unplanned: Array, by_node: Array) -> Array:
         """Columns x rows x values: the steps in nodes x values on the way to the `stops`, the trees' mean."""
         changes = np.zeros((*codes.shape, by_node.shape[1]))

@@ -33,11 +33,8 @@ class TreeSum(Addend):
     @classmethod
     def centred(cls, trees: Trees, steps: Array, sizes: Array) -> tuple[TreeSum, float]:
         """From each leaf's step and weight, with the constant that is taken out."""
-        sizes = sizes + 1e-9
-        totals = trees.node_totals(np.column_stack([sizes * steps, sizes]))
-        means = totals[:, 0] / totals[:, 1]
-        roots = means[trees.roots]
-        return cls(trees, means - np.repeat(roots, np.diff(trees.roots, append=len(means)))), roots.sum()
+        by_node, taken_out = trees.centred(steps[:, None], sizes + 1e-9)
+        return cls(trees, by_node.ravel()), taken_out[0]
 
     def values(self, grid: Grid, table: Table) -> Array:
         return self.steps.take(self.trees.stops(grid.codes(table), grid.unplanned(table))).sum(axis=0)
